@@ -1,0 +1,1 @@
+"""Recipes, and in studies/ the packaged studies."""

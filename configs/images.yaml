@@ -1,0 +1,18 @@
+# Your own images: --data.path FOLDER, with a sub-folder for each class.
+model:
+  class_path: tercet.models.LeNet
+  init_args:
+    batch_norm: true
+    optimizer: muon
+    learning_rate: 0.01
+    weight_decay: 0.02
+    schedule: linear
+    warmup: 0.05
+    label_smoothing: 0.1
+    bfloat16: true
+data:
+  class_path: tercet.datamodules.Images
+  init_args:
+    rotation: 8
+    zoom: 0.1
+    shift: 0.07

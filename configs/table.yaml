@@ -1,0 +1,20 @@
+# Your own table: --data.path FILE --data.target COLUMN.
+model:
+  class_path: tercet.models.MLP
+  init_args:
+    hidden: [256, 128]
+    activation: silu
+    members: 4
+    embedding: 4
+    dropout: 0.1
+    optimizer: adamw
+    learning_rate: 0.005
+    beta2: 0.95
+    weight_decay: 0.02
+    schedule: linear
+    warmup: 0.1
+    bfloat16: true
+data:
+  class_path: tercet.datamodules.Table
+  init_args:
+    scaling: robust

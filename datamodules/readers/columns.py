@@ -1,0 +1,161 @@
+"""What each column of a table is, and how to find and parse the same columns in another file."""
+
+import re
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from tercet.datamodules.readers import values
+from tercet.datamodules.readers.table import name_key, unnamed
+from tercet.datamodules.readers.values import Spelling
+from tercet.errors import UserError, listing, require, suggestion
+
+FEATURES = ("number", "boolean", "date", "category")
+ID_NAME = re.compile(
+    r"(?i:(^|[\s_.-])(id|uuid|guid)($|[\s_.-])|^(index|row ?(number|names?)|unnamed: 0)$)|[a-z](ID|Id)$"
+)
+SAMPLE = 5000  # cells that decide a column's kind
+
+
+@dataclass
+class Column:
+    name: str
+    kind: str  # one of FEATURES; or target, group, id, text, constant, dropped
+
+
+@dataclass
+class Layout:
+    columns: list[Column]
+    header: bool = True
+    spelling: Spelling = field(default_factory=Spelling)
+
+    def __post_init__(self) -> None:  # a checkpoint holds plain dictionaries
+        self.columns = [Column(**column) if isinstance(column, dict) else column for column in self.columns]
+        self.spelling = Spelling(**self.spelling) if isinstance(self.spelling, dict) else self.spelling
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def named(self, *kinds: str) -> list[str]:
+        return [column.name for column in self.columns if column.kind in kinds]
+
+    def spelling_of(self, cells: pd.DataFrame, fixed: Spelling | None = None) -> Spelling:
+        return (fixed or Spelling()).otherwise(Spelling.shown_by(cells)).otherwise(self.spelling)
+
+    def locate(self, cells: pd.DataFrame) -> dict[str, str]:
+        """For each of these columns that `cells` has, its name there."""
+        theirs = list(cells.columns)
+        if not self.header and set(theirs) <= {unnamed(position) for position in range(len(theirs))}:
+            width = len(theirs) - (len(theirs) > 1 and bool((values.as_text(cells.iloc[:, -1]) == "").all()))
+            features = self.named(*FEATURES)
+            for ours in (self.names, [name for name in self.names if name not in self.named("target")], features):
+                if len(ours) in (len(theirs), width):
+                    return dict(zip(ours, theirs))
+            raise UserError(f"Without a header, {len(self.names)} columns are expected, but there are {len(theirs)}.")
+        loose = {name_key(name): name for name in reversed(theirs) if name not in self.names}
+        found = {name: name if name in cells else loose.get(name_key(name)) for name in self.names}
+        return {name: there for name, there in found.items() if there is not None}
+
+    def parse(self, cells: pd.DataFrame, labelled: bool = False, fixed: Spelling | None = None) -> pd.DataFrame:
+        """Features as values, beside the ids and, if `labelled`, the target. `attrs` has remarks for the user."""
+        found, spelling = self.locate(cells), self.spelling_of(cells, fixed)
+        needed = self.named(*FEATURES, *(["target", "group"] if labelled else []))
+        absent = [name for name in needed if name not in found]
+        require(not absent, f"The table has no column {listing(absent)}. Its columns are {listing(cells.columns)}.")
+        parsed, remarks = {}, []
+        for column in self.columns:
+            if column.name in found and (column.name in needed or column.kind in ("id", "group")):
+                raw = cells[found[column.name]]
+                parsed[column.name] = parse_column(raw, column.kind, spelling)
+                remarks += check_unreadable(raw, parsed[column.name], column.kind)
+        if labelled and spelling.decimal != self.spelling.decimal:  # targets are read later, all in one spelling
+            (target,) = self.named("target")
+            if values.looks_numeric(text := values.as_text(parsed[target])).mean() > 0.5:
+                marks = ",." if spelling.decimal == "comma" else ".,"
+                parsed[target] = text.str.translate(
+                    str.maketrans(marks, ",." if self.spelling.decimal == "comma" else ".,")
+                )
+        table = pd.DataFrame(parsed, copy=False)
+        table.attrs["remarks"] = remarks
+        return table
+
+
+def parse_column(cells: pd.Series, kind: str, spelling: Spelling) -> pd.Series:
+    if kind == "number":
+        return values.parse_numbers(cells, spelling)
+    if kind == "date":
+        return values.parse_dates(cells, spelling)
+    if kind == "boolean":
+        return values.keys_of(cells).map(values.TRUTH).astype(float)
+    return values.keys_of(cells).astype("category") if kind == "category" else cells
+
+
+def check_unreadable(cells: pd.Series, parsed: pd.Series, kind: str) -> list[str]:
+    """A few cells that are not what their column holds count as missing. Many mean that the column is another."""
+    if kind not in ("number", "date", "boolean") or not (gaps := parsed.isna()).any():
+        return []
+    strange = cells[gaps][~values.is_missing(cells[gaps])]
+    example = f"{len(strange):,} cells of {cells.name!r} hold no {kind}, such as {listing(strange[:1])}"
+    require(len(strange) <= max(10, len(cells) / 2), f"{example}. Is it the right column?")
+    return [f"{example}; they count as missing."] if len(strange) else []
+
+
+def find_column(wanted: str | int, names: list[str]) -> str:
+    """The column of that name, however spelt, or else at that position."""
+    if str(wanted) in names:
+        return str(wanted)
+    if re.fullmatch(r"-?\d+", str(wanted)):
+        require(-len(names) <= int(wanted) < len(names), f"There is no column {wanted}: the table has {len(names)}.")
+        return names[int(wanted)]
+    matches = [name for name in names if name_key(name) == name_key(wanted)]
+    hint = suggestion(str(wanted), names)
+    require(len(matches) == 1, f"There is no column {wanted!r}.{hint} The columns are {listing(names, 30)}.")
+    return matches[0]
+
+
+def columns_of(table: pd.DataFrame) -> list[Column]:
+    """For a DataFrame whose dtypes already say what each column is."""
+    kinds = dict.fromkeys("fiub", "number") | {"M": "date"}
+    return [Column(name, kinds.get(dtype.kind, "category")) for name, dtype in table.dtypes.items()]
+
+
+def infer_layout(cells: pd.DataFrame, fixed_kinds: dict[str, str], header: bool, fixed: Spelling) -> Layout:
+    spelling = fixed.otherwise(Spelling.shown_by(cells))
+    columns = [
+        Column(name, fixed_kinds.get(name) or infer_kind(cells[name], position, spelling))
+        for position, name in enumerate(cells.columns)
+    ]
+    return Layout(columns, header, spelling)
+
+
+def infer_kind(cells: pd.Series, position: int, spelling: Spelling) -> str:
+    if len(cells) > SAMPLE:
+        sample = cells.sample(SAMPLE, random_state=0)
+        kind = infer_kind(sample, position, spelling)
+        if kind in ("number", "date", "category"):  # other verdicts can be overturned by rows outside the sample
+            return kind
+    text = values.as_text(cells)
+    keys = values.keys_of(text)
+    known = text[~values.is_missing(text)]
+    distinct = keys[known.index].nunique()
+    if keys.nunique() < 2:
+        return "constant"
+    if ID_NAME.search(str(cells.name)) and distinct > 2:
+        return "id" if distinct > min(30, len(known) / 2) else "category"
+    if distinct > 1 and keys[known.index].isin(values.TRUTH).all() and not values.looks_numeric(known).all():
+        return "boolean" if set(keys) - set(keys[known.index]) <= {""} else "category"
+    if len(known) and values.looks_like_date(known).mean() >= 0.9:
+        return "date"
+    if len(known) and values.looks_numeric(known).mean() >= 0.9:
+        return "id" if position == 0 and is_serial(values.parse_numbers(cells, spelling)) else "number"
+    if distinct > max(0.9 * len(known), 20):
+        return "id" if position == 0 or known.str.count(" ").median() < 3 else "text"
+    return "category"
+
+
+def is_serial(numbers: pd.Series) -> bool:
+    """Whole numbers that all differ, in a column with no name, or that count the rows."""
+    if len(numbers) < 20 or not (numbers % 1 == 0).all() or not numbers.is_unique:
+        return False
+    return numbers.name == unnamed(0) or (numbers.max() - numbers.min() == len(numbers) - 1 and numbers.min() in (0, 1))

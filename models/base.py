@@ -1,0 +1,234 @@
+"""What every network shares: building from the data's spec, optimisation, seeding and evaluation."""
+
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import asdict
+from typing import Any, ClassVar
+
+import torch
+from lightning import LightningModule
+from torch import Tensor, nn
+from torch.optim import Optimizer
+
+from tercet.errors import require
+from tercet.models.initialization import Init, initialize
+from tercet.models.layers import fast_at_bfloat16
+from tercet.models.optimization import OptimizerName, Schedule, make_optimizer, rate_factor
+from tercet.spec import Batch, Kind, Spec, derive_seed, global_seed
+
+FORMAT = 1  # of checkpoints
+Outputs = dict[str, Tensor]  # each tensor has one entry for each example
+Scores = dict[str, Any]
+
+
+class Network(LightningModule):
+    """Subclasses define `build`, `training_loss`, `assess` and `score`."""
+
+    accepts: ClassVar[tuple[Kind, ...]]
+
+    def __init__(
+        self,
+        optimizer: OptimizerName = "adam",
+        learning_rate: float = 1e-3,
+        weight_decay: float = 0.0,
+        momentum: float | None = None,
+        beta2: float = 0.999,
+        schedule: Schedule = "constant",
+        warmup: float = 0.0,
+        restarts: list[int] | None = None,
+        init: Init = "default",
+        init_scale: float = 0.1,
+        monitor: str = "loss",
+        patience: int | None = None,
+        bfloat16: bool = False,
+    ) -> None:
+        """
+        Args:
+            optimizer: Muon orthogonalises the updates of hidden matrices, and leaves the rest to AdamW.
+            learning_rate: The schedule's peak.
+            weight_decay: Applied to weights, not to biases or norms.
+            momentum: Default: 0 for SGD and RMSprop, else 0.9.
+            beta2: Decay of Adam's squared gradients.
+            schedule: How the learning rate falls to zero.
+            warmup: Share of the steps over which the learning rate rises from zero.
+            restarts: Epochs at which a new cycle of the schedule starts. Extending a run adds one.
+            init: How weights are drawn; default is PyTorch's.
+            init_scale: Standard deviation of normal weights, or the value of constant ones.
+            monitor: The validation score that picks the best epoch.
+            patience: Stop after this many epochs without a new best.
+            bfloat16: Compute training steps in bfloat16, on hardware where that is faster.
+        """
+        super().__init__()
+        require(learning_rate > 0, f"learning_rate must be above 0, not {learning_rate}.")
+        require(weight_decay >= 0, f"weight_decay must be at least 0, not {weight_decay}.")
+        require(0 <= warmup < 1, f"warmup is a share of the steps, from 0 to below 1, not {warmup}.")
+        require(patience is None or patience > 0, f"patience must be at least 1, not {patience}.")
+        self.save_hyperparameters(logger=False)
+        self.learning_rate, self.schedule, self.warmup = learning_rate, schedule, warmup
+        self.restarts, self.monitor, self.patience, self.bfloat16 = restarts or [], monitor, patience, bfloat16
+        self.seed = global_seed()
+        self.spec: Spec
+        self.losses: list[Tensor] = []  # of this epoch's steps; left on the device until it ends
+        self.gradient_norms: dict[str, Tensor] = {}  # of this epoch's last step
+        self.assessed: list[Outputs] = []
+        self.outputs: Outputs = {}  # of the latest evaluation, in row order
+        self.scores: Scores = {}
+
+    def build(self, spec: Spec) -> None:
+        """Create the layers."""
+        raise NotImplementedError
+
+    def training_loss(self, batch: Batch) -> Tensor:
+        raise NotImplementedError
+
+    def assess(self, batch: Batch) -> Outputs:
+        """Whatever `score` needs to know about each example of the batch."""
+        raise NotImplementedError
+
+    def score(self, outputs: Outputs, data: Any) -> Scores:
+        """Score a whole split at once, so that no figure depends on the batch size."""
+        raise NotImplementedError
+
+    # Building
+
+    def check_kind(self, kind: Kind) -> None:
+        name = type(self).__name__
+        require(
+            kind in self.accepts, f"{name} takes {' or '.join(self.accepts)} data, and cannot pair with {kind} data."
+        )
+
+    def adapt_to(self, spec: Spec) -> None:
+        """Build and initialise the layers, unless that was done before."""
+        self.check_kind(spec.kind)
+        if not hasattr(self, "spec"):
+            self.spec = spec
+            torch.default_generator.manual_seed(derive_seed(self.seed, "weights"))
+            self.build(spec)
+            initialize(self, self.hparams["init"], self.hparams["init_scale"])
+
+    def setup(self, stage: str) -> None:
+        self.adapt_to(self.data.spec)
+
+    @property
+    def data(self) -> Any:
+        return self.trainer.datamodule  # type: ignore[attr-defined]
+
+    def weighted_layers(self) -> dict[str, nn.Module]:
+        """The layers that own a weight matrix, by name."""
+        return {
+            name.removeprefix("layers."): layer
+            for name, layer in self.named_modules()
+            if any(is_weight(*parameter) for parameter in layer.named_parameters(recurse=False))
+        }
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        checkpoint["tercet"] = {
+            "format": FORMAT,
+            "model": f"{type(self).__module__}.{type(self).__qualname__}",
+            "datamodule": type(self.data).__qualname__,  # the key under which Lightning saves its state
+            "spec": vars(self.spec),
+            "seed": self.seed,
+        }
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        self.seed, spec = checkpoint["tercet"]["seed"], Spec(**checkpoint["tercet"]["spec"])
+        if hasattr(self, "spec") and asdict(self.spec) != asdict(spec):
+            del self.spec  # Lightning calls `setup` first, but the checkpoint's sizes are the right ones
+        self.adapt_to(spec)
+
+    # Training
+
+    def configure_optimizers(self) -> Optimizer:
+        weights = [parameter for name, parameter in self.named_parameters() if is_weight(name, parameter)]
+        others = [parameter for name, parameter in self.named_parameters() if not is_weight(name, parameter)]
+        keys = ("optimizer", "learning_rate", "weight_decay", "momentum", "beta2")
+        return make_optimizer(weights, others, self.hidden_matrices(), *(self.hparams[key] for key in keys))
+
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        """What Muon updates: every weight but those of the first and the last layer."""
+        layers = list(self.weighted_layers().values())[1:-1]
+        return [weight for layer in layers for name, weight in layer.named_parameters() if is_weight(name, weight)]
+
+    def on_train_epoch_start(self) -> None:
+        seed = derive_seed(self.seed, "epoch", self.current_epoch, self.global_rank)
+        torch.default_generator.manual_seed(seed)
+        if self.device.type != "cpu":
+            torch.manual_seed(seed)
+        self.losses, self.scores = [], {}
+
+    def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
+        if self.schedule != "constant" or self.warmup:
+            trainer = self.trainer
+            steps = trainer.num_training_batches
+            epochs = trainer.max_epochs if trainer.max_steps < 0 else trainer.max_steps / steps
+            require(epochs and epochs > 0, "A schedule needs an end: set --trainer.max_epochs.")
+            now = self.current_epoch + (batch_idx + 0.5) / steps
+            factor = rate_factor(self.schedule, self.warmup, now, [0, *self.restarts, epochs or 0])
+            for group in trainer.optimizers[0].param_groups:
+                group["lr"] = self.learning_rate * factor
+
+    def training_step(self, batch: Batch) -> Tensor:
+        with self.autocast():
+            loss = self.training_loss(batch)
+        self.losses.append(loss.detach())
+        return loss
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        if self.bfloat16 and fast_at_bfloat16(self.device):
+            return torch.autocast(self.device.type, torch.bfloat16)
+        return nullcontext()
+
+    def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
+        if self.trainer.is_last_batch:
+            self.gradient_norms = {
+                name: torch.cat([p.grad.flatten() for p in layer.parameters(False) if p.grad is not None]).norm()
+                for name, layer in self.weighted_layers().items()
+            }
+
+    def training_scores(self) -> dict[str, Tensor]:
+        """Means over this epoch's steps, on this process."""
+        return {"loss": torch.stack(self.losses).mean()}
+
+    # Evaluation
+
+    def validation_step(self, batch: Batch) -> None:
+        self.assessed.append({"rows": batch.rows, **self.assess(batch)})
+
+    def on_validation_epoch_end(self) -> None:
+        self.outputs = in_row_order(self.assessed, self.trainer.world_size)
+        self.assessed = []
+        self.scores = self.score(self.outputs, self.data)
+        stage = "test" if self.trainer.testing else "val"
+        numbers = {name: value for name, value in self.scores.items() if isinstance(value, int | float)}
+        require(self.monitor in numbers, f"monitor must be one of {', '.join(numbers)}, not {self.monitor!r}.")
+        for name in {"loss", self.monitor} if self.fitting else numbers:  # logging costs more than a small epoch
+            self.log(f"{stage}_{name}", float(numbers[name]))
+
+    test_step, on_test_epoch_end = validation_step, on_validation_epoch_end
+
+    @property
+    def fitting(self) -> bool:
+        return self._trainer is not None and self.trainer.state.fn == "fit" and not self.trainer.state.finished
+
+    @torch.no_grad()
+    def evaluate(self, batches: Iterable[Batch], data: Any) -> Scores:
+        """Score batches in this process, with no Trainer."""
+        self.eval()
+        self.outputs = in_row_order([{"rows": batch.rows, **self.assess(batch)} for batch in batches])
+        return self.score(self.outputs, data)
+
+
+def is_weight(name: str, parameter: Tensor) -> bool:
+    return parameter.ndim > 1 and "bias" not in name
+
+
+def in_row_order(batches: list[Outputs], processes: int = 1) -> Outputs:
+    """Join every process's batches on the CPU, with each row exactly once."""
+    outputs = {key: torch.cat([batch[key] for batch in batches]).cpu() for key in batches[0]}
+    if processes > 1:
+        shards = [outputs] * processes
+        torch.distributed.all_gather_object(shards, outputs)
+        outputs = {key: torch.cat([shard[key] for shard in shards]) for key in outputs}
+    rows, order = outputs["rows"].sort()
+    order = order[rows.diff(prepend=rows[:1] - 1) > 0]  # a process with nothing to do repeats a row
+    return {key: values[order] for key, values in outputs.items()}

@@ -1,0 +1,87 @@
+"""Optimisers by name, and the learning rate as a function of progress."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn, optim
+
+from tercet.models.layers import fast_at_bfloat16
+
+OptimizerName = Literal["sgd", "rmsprop", "adam", "adamw", "muon"]
+Schedule = Literal["constant", "linear", "cosine"]
+
+
+def rate_factor(schedule: Schedule, warmup: float, epoch: float, bounds: list[float]) -> float:
+    """The share of the peak learning rate at a fractional `epoch`. Each cycle runs from one bound to the next."""
+    cycle = min(bisect_right(bounds, epoch), len(bounds) - 1)
+    start, end = (0, bounds[1]) if schedule == "constant" else bounds[cycle - 1 : cycle + 1]
+    progress = min((epoch - start) / (end - start), 1)
+    peak = (end - start) / end  # a short extension of a long run only nudges the weights
+    if progress < warmup:
+        return peak * progress / warmup
+    left = (1 - progress) / (1 - warmup)
+    return peak * {"constant": 1, "linear": left, "cosine": (1 - math.cos(math.pi * left)) / 2}[schedule]
+
+
+def make_optimizer(
+    weights: list[nn.Parameter],
+    others: list[nn.Parameter],
+    hidden_matrices: list[nn.Parameter],
+    name: OptimizerName,
+    learning_rate: float,
+    weight_decay: float,
+    momentum: float | None,
+    beta2: float,
+) -> optim.Optimizer:
+    groups: list[dict[str, Any]] = [{"params": weights + others, "weight_decay": 0.0}]
+    if weight_decay:
+        groups = [{"params": weights, "weight_decay": weight_decay}, {"params": others, "weight_decay": 0.0}]
+    if name == "sgd":
+        return optim.SGD(groups, learning_rate, momentum or 0, fused=True)
+    if name == "rmsprop":
+        return optim.RMSprop(groups, learning_rate, alpha=0.9, momentum=momentum or 0, foreach=True)
+    betas = (0.9 if momentum is None else momentum, beta2)
+    if name == "muon":
+        return Muon(groups, hidden_matrices, lr=learning_rate, betas=betas, fused=True)
+    return {"adam": optim.Adam, "adamw": optim.AdamW}[name](groups, learning_rate, betas, fused=True)
+
+
+class Muon(optim.AdamW):
+    """Muon for `matrices` and AdamW for the rest, as the single optimiser that Lightning's automatic mode takes."""
+
+    def __init__(self, groups: list[dict[str, Any]], matrices: list[nn.Parameter], **settings: Any) -> None:
+        super().__init__(groups, **settings)
+        self.matrices = matrices
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        loss = closure() if closure else None
+        group = self.param_groups[0]  # the weights
+        with torch.no_grad():
+            for weight in self.matrices:
+                assert weight.grad is not None
+                average = self.state[weight].setdefault("average", torch.zeros_like(weight))
+                average.lerp_(weight.grad, 1 - group["betas"][0])
+                update = weight.grad.lerp_(average, group["betas"][0])  # Nesterov's look-ahead
+                update = orthogonalize(update.flatten(1) if weight.ndim == 4 else update)
+                size = 0.2 * max(update.shape[-2:]) ** 0.5  # that of AdamW's updates, so one rate suits both
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * size)
+                weight.grad = None  # AdamW passes over it
+        super().step()
+        return loss
+
+
+def orthogonalize(matrix: Tensor) -> Tensor:
+    """Push every singular value towards 1, by five Newton-Schulz steps with Jordan's coefficients."""
+    if matrix.shape[-2] > matrix.shape[-1]:
+        return orthogonalize(matrix.mT).mT
+    x = matrix / matrix.norm(dim=(-2, -1), keepdim=True).clamp_min(1e-12)
+    x = x.bfloat16() if fast_at_bfloat16(x.device) else x
+    multiply_add = torch.addmm if x.ndim == 2 else torch.baddbmm
+    for _ in range(5):
+        gram = x @ x.mT
+        x = multiply_add(x, multiply_add(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x

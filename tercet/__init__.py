@@ -1,0 +1,18 @@
+"""An MLP for tables, LeNet-5 for images and a GRU encoder-decoder for translation."""
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from tercet.errors import UserError
+
+if TYPE_CHECKING:
+    from tercet.predict import Predictor
+
+__all__ = ["UserError", "load"]
+
+
+def load(checkpoint: str | PathLike[str], device: str = "cpu") -> "Predictor":
+    """Open a checkpoint. The result's `predict` takes a DataFrame, images or sentences."""
+    from tercet.predict import load_predictor  # late, so that `tercet --help` never waits for torch
+
+    return load_predictor(checkpoint, device)

@@ -1,0 +1,132 @@
+"""tercet predict"""
+
+import argparse
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+import yaml
+
+from tercet import recipes
+from tercet.cli import parser_for
+from tercet.console import say
+from tercet.datamodules.readers.grid import WORKBOOKS
+from tercet.datamodules.readers.text import read_lines
+from tercet.datamodules.writing import write_csv
+from tercet.errors import require
+from tercet.files import replacing
+from tercet.predict import Predictor, Translator, load_predictor
+from tercet.runs import hardware
+
+
+def parse(args: list[str]) -> argparse.Namespace:
+    parser = parser_for("predict")
+    add = parser.add_argument
+    add("--ckpt_path", type=Path, required=True, help="A checkpoint, such as runs/churn/best.ckpt.")
+    add("--input", required=True, help="A table, an image, a folder of images, a text file, or - for standard input.")
+    add("--output", type=Path, help="Where to write. Default: standard output.")
+    add("--beam_size", "--model.beam_size", type=int, help="Translation: 1 is greedy. Default: the run's.")
+    add("--length_penalty", "--model.length_penalty", type=float, help="Translation. Default: the run's.")
+    add("--n_best", type=int, help="Translation: write this many lines of: input line, score, translation.")
+    add("--data.sheet", dest="sheet", help="Tables: the sheet of a workbook.")
+    add("--data.decimal", dest="decimal", choices=["point", "comma"], help="Tables: the decimal mark.")
+    add(
+        "--data.day_first", dest="day_first", type=yaml.safe_load, choices=[True, False], help="Tables: the date order."
+    )
+    add("--config", help="The YAML that names the model's class, if it is your own.")
+    add("--threads", type=int, help="CPU threads. Default: the cores that are idle.")
+    add("--trainer.accelerator", dest="accelerator", default="auto", help="cpu, gpu or auto.")
+    add("--trainer.devices", "--trainer.strategy", "--trainer.num_nodes", dest="scale", help="One process does all.")
+    return parser.parse_args(args)
+
+
+def run_predict(args: list[str]) -> None:
+    options = parse(args)
+    if int(os.environ.get("RANK", 0)):  # under torchrun, the first process answers for all
+        return
+    if options.config:
+        import_model_class(recipes.find(options.config))
+    hardware.use_threads(options.threads)
+    predictor = load_predictor(options.ckpt_path, options.accelerator)
+    for flags, kind in (
+        (("beam_size", "length_penalty", "n_best"), "text"),
+        (("sheet", "decimal", "day_first"), "table"),
+    ):
+        given = [flag for flag in flags if getattr(options, flag) is not None]
+        require(
+            not given or predictor.model.spec.kind == kind, f"{', '.join(given)} is only for a model of {kind} data."
+        )
+    with ExitStack() as stack:
+        output = stack.enter_context(replacing(checked_output(options))) if options.output else sys.stdout.buffer
+        if isinstance(predictor, Translator):
+            translate(predictor, options, output)
+        else:
+            tabulate(predictor, options, output)
+    if options.output:
+        say(f"Wrote {options.output}")
+
+
+def import_model_class(config: Path) -> None:
+    """The user's own YAML may name code. A checkpoint may not."""
+    sys.path.append(str(Path.cwd()))
+    name = yaml.safe_load(config.read_text(encoding="utf-8")).get("model", {}).get("class_path", "")
+    import_module(name.rpartition(".")[0] or "tercet.models")
+
+
+def checked_output(options: argparse.Namespace) -> Path:
+    output = options.output
+    for source in (Path(options.input), options.ckpt_path):
+        require(
+            not (output.exists() and source.exists() and output.samefile(source)), f"--output would replace {source}."
+        )
+    require(not output.is_dir(), f"--output must be a file, and {output} is a folder.")
+    require(output.suffix.lower() not in {*WORKBOOKS, ".parquet", ".ckpt"}, "--output is text: name it .csv or .tsv.")
+    return output
+
+
+def tabulate(predictor: Predictor, options: argparse.Namespace, output: IO[bytes]) -> None:
+    separator = "\t" if options.output and options.output.suffix.lower() == ".tsv" else ","
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "standard input") if options.input == "-" else Path(options.input)
+        if options.input == "-":
+            with path.open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+        spelling = {name: getattr(options, name) for name in ("sheet", "decimal", "day_first")}
+        for index, chunk in enumerate(predictor.chunks(path, **spelling)):
+            write_csv(chunk, output, header=index == 0, separator=separator)
+
+
+def translate(translator: Translator, options: argparse.Namespace, output: IO[bytes]) -> None:
+    done = 0
+    for lines in arriving_lines(sys.stdin.buffer) if options.input == "-" else file_lines(Path(options.input)):
+        found = translator.n_best(
+            lines, 1 if options.n_best is None else options.n_best, options.beam_size, options.length_penalty
+        )
+        for number, translations in enumerate(found, start=done + 1):
+            for text, score in translations:
+                output.write((f"{number}\t{score:.4f}\t{text}\n" if options.n_best else f"{text}\n").encode())
+        output.flush()
+        done += len(lines)
+
+
+def file_lines(path: Path) -> Iterator[list[str]]:
+    lines = read_lines(path)
+    return (lines[start : start + 5000] for start in range(0, len(lines), 5000))
+
+
+def arriving_lines(stream: Any) -> Iterator[list[str]]:
+    """All the whole lines that are waiting: one at a terminal, hundreds from a pipe."""
+    if stream.isatty():
+        say("Type a sentence and press Enter. Ctrl-D ends.")
+    rest = b""
+    while received := stream.read1(1 << 18):
+        *lines, rest = (rest + received).split(b"\n")
+        yield [line.decode(errors="replace") for line in lines]
+    if rest:
+        yield [rest.decode(errors="replace")]

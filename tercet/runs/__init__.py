@@ -1,0 +1,1 @@
+"""Training and evaluating a model, and the folder that records it."""

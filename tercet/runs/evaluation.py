@@ -1,0 +1,71 @@
+"""Scoring a checkpoint on held-out rows."""
+
+from pathlib import Path
+from typing import Any
+
+from tercet.console import say
+from tercet.errors import UserError, require
+from tercet.models.base import Scores
+from tercet.runs.baselines import score_baselines
+from tercet.runs.checkpoint import Checkpoint
+from tercet.runs.evidence import gather_evidence
+from tercet.runs.experiment import Experiment
+from tercet.runs.folder import RunFolder, read_json, write_json
+from tercet.runs.intervals import intervals
+from tercet.runs.probes import sample_rows
+
+
+def evaluate(experiment: Experiment, split: str) -> tuple[Scores, RunFolder | None] | None:
+    """The scores, and the folder that they were saved in, if any. Of several processes, the first returns them."""
+    checkpoint, model, data = experiment.checkpoint, experiment.model, experiment.datamodule
+    assert checkpoint
+    trainer = experiment.make_trainer([])
+    checkpoint.load_weights(model)
+    changed = experiment.load_data()
+    sample_rows(data, experiment.config.samples)
+    (trainer.test if split == "test" else trainer.validate)(model, datamodule=data, verbose=False)
+    if not trainer.is_global_zero:
+        return None
+
+    scores = model.scores | {"intervals": intervals(model.scores, model.outputs)}
+    if split == "test" and data.kind == "table" and "train" not in changed:
+        scores["baselines"] = score_baselines(data, split)
+    folder = RunFolder(Path(experiment.config.run_dir or checkpoint.path.parent))
+    is_home = read_json(folder.results).get("run") == checkpoint.run["id"]
+    if not experiment.config.run_dir and (changed or not (is_home or is_unfinished_home(folder, checkpoint))):
+        say("Nothing is saved, as this is not the run's own folder or data. For a report, add --run_dir NEW_FOLDER.")
+        return scores, None
+    try:
+        with folder.locked():
+            if experiment.config.run_dir and not is_home:
+                require(folder.is_empty(), f"{folder.path} is not empty. Choose another --run_dir.")
+                folder.write_config(experiment.settings())
+                folder.metrics.write_text(checkpoint.run["metrics"], encoding="utf-8")
+            save_evaluation(experiment, folder, checkpoint, split, scores, {})
+    except UserError as error:  # the scores are still worth having
+        if experiment.config.run_dir:
+            raise
+        say(f"Nothing is saved. {error}")
+        return scores, None
+    return scores, folder
+
+
+def is_unfinished_home(folder: RunFolder, checkpoint: Checkpoint) -> bool:
+    return not folder.results.exists() and folder.config.exists() and folder.read_config() == checkpoint.run["settings"]
+
+
+def save_evaluation(
+    experiment: Experiment,
+    folder: RunFolder,
+    checkpoint: Checkpoint,
+    split: str,
+    scores: Scores,
+    summary: dict[str, Any],
+) -> None:
+    run, model, data = checkpoint.run, experiment.model, experiment.datamodule
+    scores = {"intervals": intervals(scores, model.outputs)} | scores if "intervals" not in scores else scores
+    source = {"checkpoint": checkpoint.path.name, "epoch": run["epochs"] - 1}
+    results = {"run": run["id"], "fit_seconds": run["seconds"]} | read_json(folder.results) | summary
+    evidence = gather_evidence(model, data, split, experiment.config.samples)
+    write_json(folder.details, {"name": run["name"], **evidence})
+    write_json(folder.results, results | {split: scores | source}, indent=2)

@@ -1,0 +1,134 @@
+"""The callback that keeps a run's folder up to date, an epoch at a time."""
+
+import math
+import time
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+import torch
+from lightning import Callback, Trainer
+
+from tercet.errors import UserError
+from tercet.files import write
+from tercet.models import MLP, Network
+from tercet.models.metrics import merit
+from tercet.runs.folder import RunFolder
+from tercet.runs.probes import trace_samples
+from tercet.runs.settings import Settings
+
+LOGGED = ("loss", "accuracy", "precision", "recall", "f1", "rmse", "mae", "r2", "bleu")
+
+
+@dataclass
+class Record:
+    """A run so far. Every checkpoint holds it, so a folder's other files can be rebuilt from last.ckpt."""
+
+    settings: Settings
+    name: str
+    id: str = field(default_factory=lambda: uuid4().hex)
+    epochs: int = 0  # completed
+    whole: bool = True  # False if the last of them was cut short, as by max_steps
+    seconds: float = 0.0
+    best_epoch: int | None = None
+    best_merit: tuple[float, float] = (-math.inf, -math.inf)
+    metrics: str = ""  # metrics.csv; text costs nothing to save, however long it grows
+    sample_gradients: str = ""
+
+    def is_out_of_patience(self, patience: int | None) -> bool:
+        return patience is not None and self.best_epoch is not None and self.epochs - 1 - self.best_epoch >= patience
+
+
+class Recorder(Callback):
+    state_key = "run"
+
+    def __init__(self, folder: RunFolder, record: Record) -> None:
+        self.folder, self.record = folder, record
+        self.started = time.perf_counter() - record.seconds
+        self.latest: dict[str, float] = {}
+
+    def state_dict(self) -> dict[str, Any]:
+        return dict(vars(self.record))
+
+    def on_train_start(self, trainer: Trainer, model: Any) -> None:
+        if not self.record.epochs:
+            trainer.save_checkpoint(self.folder.last)  # from now on, resuming is all that any mishap takes
+        if trainer.is_global_zero:
+            self.rewrite_files()
+
+    def rewrite_files(self) -> None:
+        self.folder.write_config(self.record.settings)
+        for path, text in (
+            (self.folder.metrics, self.record.metrics),
+            (self.folder.sample_gradients, self.record.sample_gradients),
+        ):
+            if text:
+                write(path, text)
+
+    def on_train_epoch_end(self, trainer: Trainer, model: Any) -> None:
+        record, epoch = self.record, trainer.current_epoch
+        self.latest = self.measure(trainer, model)
+        is_best = record.best_epoch is None  # until a validation has run, the latest epoch stands in
+        if model.scores and merit(model.scores, model.monitor) > record.best_merit:
+            is_best, record.best_epoch, record.best_merit = True, epoch, merit(model.scores, model.monitor)
+        record.epochs, record.whole = epoch + 1, len(model.losses) == trainer.num_training_batches
+        record.seconds = time.perf_counter() - self.started
+        line = self.add_row({"epoch": epoch, **self.latest})
+        if isinstance(model, MLP) and (record.epochs & epoch == 0 or record.epochs == trainer.max_epochs):
+            self.add_sample_gradients(model, epoch)
+
+        # In this order, a kill at any point leaves a folder from which the epoch is either repeated or restored.
+        trainer.save_checkpoint(self.folder.last, storage_options=[self.folder.best] * is_best)
+        if trainer.is_global_zero and line:
+            with self.folder.metrics.open("a", encoding="utf-8") as file:
+                file.write(line)
+        elif trainer.is_global_zero:
+            self.rewrite_files()
+        trainer.should_stop |= record.is_out_of_patience(model.patience)
+
+    def on_train_end(self, trainer: Trainer, model: Any) -> None:
+        if trainer.is_global_zero:
+            self.rewrite_files()
+
+    def measure(self, trainer: Trainer, model: Network) -> dict[str, float]:
+        training = {
+            f"train_{name}": float(trainer.strategy.reduce(value)) for name, value in model.training_scores().items()
+        }
+        with torch.no_grad():
+            weights = float(sum(parameter.sum() for parameter in model.parameters()))
+        if not math.isfinite(training["train_loss"] + weights + model.scores.get("loss", 0)):
+            raise UserError(
+                f"Training diverged in epoch {trainer.current_epoch}: the loss is NaN or infinite. "
+                f"{self.folder.last} keeps the last good state.\nStart a new run with a lower --model.learning_rate."
+            )
+        return {
+            **training,
+            **{f"val_{name}": model.scores[name] for name in (*LOGGED, model.monitor) if name in model.scores},
+            "learning_rate": trainer.optimizers[0].param_groups[0]["lr"],
+            **{f"gradient_norm/{name}": float(norm) for name, norm in model.gradient_norms.items()},
+        }
+
+    def add_row(self, row: dict[str, float]) -> str | None:
+        """Extend the record's table. Returns the new line, unless the lines before it have changed too."""
+        table = self.record.metrics
+        names = table[: table.find("\n")].split(",") if table else []
+        added = [name for name in row if name not in names]
+        if added:  # at the first epoch, and at the first validation if that comes later
+            names += added
+            table = "".join(
+                [",".join(names) + "\n", *(f"{line}{',' * len(added)}\n" for line in table.splitlines()[1:])]
+            )
+        line = ",".join(f"{row[name]:.8g}" if name in row else "" for name in names) + "\n"
+        self.record.metrics = table + line
+        return None if added else line
+
+    def add_sample_gradients(self, model: MLP, epoch: int) -> None:
+        """At epochs 1, 2, 4, 8 and so on, and at the last."""
+        lines = [
+            f"{epoch},{flow['row']},{layer['name']},{layer['gradient_norm']:.8g}\n"
+            for flow in trace_samples(model, model.data, self.record.settings["samples"])
+            for layer in flow["layers"][1:]
+        ]
+        self.record.sample_gradients = (self.record.sample_gradients or "epoch,row,layer,gradient_norm\n") + "".join(
+            lines
+        )
