@@ -1,6 +1,7 @@
 """Cutting a split into batches, with no Python for each example."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,9 @@ from tercet.spec import Batch, derive_seed
 
 if TYPE_CHECKING:
     from tercet.datamodules.base import DataModule
+
+# Few shapes of batch, because a CPU compiles and keeps a bfloat16 kernel for each shape of matrix.
+BATCH_SIZES = (1, 2, 4, 8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512)
 
 
 class Batches:
@@ -43,8 +47,12 @@ def even_batches(rows: Tensor, size: int) -> list[Tensor]:
     return list(rows.tensor_split(math.ceil(len(rows) / size)))
 
 
-def token_batches(lengths: Tensor, tokens: int, most_rows: int = 512) -> list[Tensor]:
-    """Positions in batches of like length and of at most about `tokens` tokens, so that little is padding."""
+def token_batches(lengths: Tensor, tokens: int) -> list[Tensor]:
+    """Positions in batches of like length and of about `tokens` tokens, so that little is padding."""
     ordered, positions = lengths.sort(stable=True)
-    batch_of = (ordered.clamp_min(tokens // most_rows).cumsum(0) - 1) // tokens
-    return list(positions.split(batch_of.unique_consecutive(return_counts=True)[1].tolist()))
+    sizes, left = [], len(lengths)
+    while left:  # from the longest down, as a batch is as wide as its longest sentence
+        fitting = bisect_right(BATCH_SIZES, 1.15 * tokens / int(ordered[left - 1]))
+        sizes.append(min(BATCH_SIZES[max(fitting - 1, 0)], left))
+        left -= sizes[-1]
+    return list(positions.split(sizes[::-1]))

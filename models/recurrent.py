@@ -87,12 +87,15 @@ class Attention(nn.Module):
         self.output = nn.Linear(width, width)
 
     def remember(self, encoded: Tensor) -> Tensor:  # (B, S, H) -> (B, 2, A, S, H/A)
-        return self.key_value(encoded).unflatten(2, (2, self.heads, -1)).permute(0, 2, 3, 1, 4)
+        memory = self.key_value(encoded).unflatten(2, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)
+        return memory.to(self.key_value.weight.dtype).contiguous().transpose(0, 1)
 
     def forward(self, x: Tensor, memory: Tensor, padding: Tensor) -> Tensor:
         keys, values = memory.unbind(1)
         batch, heads, _, size = keys.shape
         # In a search, a sentence's beams take the place of T, and so share one copy of its memory.
         queries = self.query(x).view(batch, -1, heads, size).transpose(1, 2)  # (B, A, T, H/A)
-        matches = (queries @ keys.mT * size**-0.5).masked_fill(padding[:, None, None], -torch.inf)  # (B, A, T, S)
-        return self.output((self.weights(matches) @ values).transpose(1, 2).reshape(x.shape))
+        with torch.autocast(x.device.type, enabled=False):  # these products are too small to gain from bfloat16
+            matches = queries.to(keys.dtype) @ keys.mT * size**-0.5  # (B, A, T, S)
+            found = self.weights(matches.masked_fill(padding[:, None, None], -torch.inf)) @ values
+        return self.output(found.transpose(1, 2).reshape(x.shape))

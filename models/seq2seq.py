@@ -15,6 +15,7 @@ from tercet.errors import require
 from tercet.models.base import Network, Outputs, Scores
 from tercet.models.decoding import Hypotheses, State, search
 from tercet.models.layers import Dropout
+from tercet.models.losses import TokenLoss
 from tercet.models.metrics import translation_scores
 from tercet.models.recurrent import DecoderLayer, EncoderLayer, position_signals
 from tercet.spec import PAD, START, Batch, Corpus, Spec
@@ -124,7 +125,7 @@ class Seq2Seq(Network):
 
     def training_loss(self, batch: Batch) -> Tensor:
         logits = self(batch.inputs, batch.targets).flatten(0, 1)
-        return F.cross_entropy(logits, batch.targets.flatten(), ignore_index=PAD, label_smoothing=self.label_smoothing)
+        return TokenLoss.apply(logits, batch.targets.flatten(), self.label_smoothing)
 
     def translate(self, source: Tensor, beam_size: int, length_penalty: float) -> Hypotheses:
         limits = (2 * (source != PAD).sum(1) + 16).clamp_max(LONGEST_OUTPUT)
