@@ -3,12 +3,14 @@ model:
   class_path: tercet.models.MLP
   init_args:
     hidden: [256, 128]
-    activation: silu
+    activation: relu
     members: 4
     embedding: 4
     dropout: 0.1
     optimizer: adamw
-    learning_rate: 0.005
+    learning_rate: 0.012
+    label_smoothing: 0.05
+    monitor: mse
     beta2: 0.95
     weight_decay: 0.02
     schedule: linear

@@ -63,8 +63,8 @@ class TableEncoder:
             encoder.projection = principal_components(encoder.scaled(sample), pca).tolist()
         sizes = [len(known) + 1 for known in encoder.categories.values()]
         matrix = encoder.encode(sample).numpy()
-        quantiles = np.quantile(matrix[:, : matrix.shape[1] - len(sizes)], np.linspace(0, 1, BINS + 1), axis=0)
-        return encoder, {"shape": [matrix.shape[1]], "categories": sizes, "quantiles": quantiles.T.tolist()}
+        quantiles = [bin_edges(column) for column in matrix.T[: matrix.shape[1] - len(sizes)]]
+        return encoder, {"shape": [matrix.shape[1]], "categories": sizes, "quantiles": quantiles}
 
     def scaled(self, table: pd.DataFrame) -> NDArray[np.float32]:
         numbers = numbers_in(table)
@@ -122,6 +122,15 @@ def mean_and_spread(values: NDArray[np.float64], robust: bool) -> list[float]:
     inner = values.clip(*np.quantile(values, [0.01, 0.99], method="nearest")) if robust else values
     inner = inner if inner.min() < inner.max() else values
     return [float(inner.mean()), float(inner.std())]
+
+
+def bin_edges(values: NDArray[np.float32]) -> list[float]:
+    """Quantiles in which no value weighs more than one bin, so that a column of mostly zeros has bins for the rest."""
+    distinct, counts = np.unique(values, return_counts=True)
+    weights = np.minimum(counts, len(values) / BINS)
+    for _ in range(4):
+        weights = np.minimum(weights, weights.sum() / BINS)
+    return np.quantile(distinct, np.linspace(0, 1, BINS + 1), weights=weights, method="inverted_cdf").tolist()
 
 
 def principal_components(matrix: NDArray[np.float32], count: int) -> NDArray[np.float64]:

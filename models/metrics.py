@@ -8,7 +8,7 @@ from torch import Tensor
 from torchmetrics.functional import mean_absolute_error, mean_squared_error, r2_score
 from torchmetrics.functional.classification import multiclass_confusion_matrix
 
-LOWER_IS_BETTER = {"loss", "rmse", "mae", "errors", "error_rate"}
+LOWER_IS_BETTER = {"loss", "mse", "rmse", "mae", "errors", "error_rate"}
 
 
 def merit(scores: dict[str, Any], monitor: str) -> tuple[float, float]:

@@ -54,10 +54,16 @@ class Classification(nn.Module):
         self.threshold.fill_(min((lowest + below) / 2, lowest - 1e-6))
 
     def score(self, probabilities: Tensor, targets: Tensor) -> dict[str, Any]:
-        losses = -probabilities.gather(1, targets[:, None]).double().clamp_min(1e-38).log()
+        likelihoods = probabilities.gather(1, targets[:, None])[:, 0]
         scores = classification_scores(self.decide(probabilities), targets, self.classes)
         threshold = {"threshold": self.threshold.item()} if len(self.classes) == 2 else {}
-        return {"loss": losses.mean().item(), **scores, **threshold}
+        brier = (probabilities.square().sum(1) - 2 * likelihoods + 1).mean()  # the probabilities' squared error
+        return {
+            "loss": -likelihoods.double().clamp_min(1e-38).log().mean().item(),
+            "mse": brier.item(),
+            **scores,
+            **threshold,
+        }
 
 
 class Regression(nn.Module):
@@ -77,4 +83,4 @@ class Regression(nn.Module):
 
     def score(self, predictions: Tensor, targets: Tensor) -> dict[str, Any]:
         scores = regression_scores(predictions, targets)
-        return {"loss": (scores["rmse"] / self.std) ** 2, **scores}
+        return {"loss": (scores["rmse"] / self.std) ** 2, "mse": scores["rmse"] ** 2, **scores}

@@ -8,6 +8,10 @@ class UserError(Exception):
     """Its message names the cause and the fix."""
 
 
+class Diverged(UserError):
+    """The loss is NaN or infinite. To a study that is a result."""
+
+
 class Stopped(BaseException):
     """Ctrl-C or SIGTERM, with the signal's number. Lightning would turn them into the statuses 1 and 0."""
 

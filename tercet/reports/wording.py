@@ -50,3 +50,74 @@ def score_table(split: str, scores: dict[str, Any]) -> tuple[list[str], list[lis
         remarks.append(f"To stay quick, the baselines saw {min(sampled):,} of the training rows.")
     remarks += [f"sacreBLEU signature: {scores['signature']}"] if "signature" in scores else []
     return [f"{SPLITS[split]}, n = {scores['support']:,}", "network", *baselines], rows, [" ".join(remarks)]
+
+
+def verdict(model: str, split: str, scores: dict[str, Any]) -> str:
+    """The result in plain words."""
+    count, bounds = f"{scores['support']:,} {SPLITS[split]}", scores.get("intervals", {})
+    if "bleu" in scores:
+        return f"On {count} sentences the translator scores {scores['bleu']:.1f} BLEU and {scores['chrf']:.1f} chrF, out of 100."
+    name = "accuracy" if "accuracy" in scores else "rmse"
+    low, high = (number(name, end) for end in bounds[name])
+    if name == "accuracy":
+        words = [
+            f"The {model} gets {scores['support'] - scores['errors']:,} of {count} examples right: {scores[name]:.1%}."
+        ]
+        words.append(f"On more data of this kind, expect {low} to {high}.")
+        commonest = max(one["support"] for one in scores["per_class"].values()) / scores["support"]
+        words.append(f"Always giving the commonest class would get {commonest:.1%}.")
+    else:
+        words = [f"On {count} rows the {model} is off by {number('mae', scores['mae'])} on average."]
+        words.append(
+            f"Its RMSE is {number(name, scores[name])} (expect {low} to {high}), and its R² {scores['r2']:.3f}."
+        )
+    if baselines := scores.get("baselines"):
+        sign = 1 if name == "accuracy" else -1
+        rival = max(baselines, key=lambda rival: sign * baselines[rival][name])
+        score = baselines[rival][name]
+        outcome = "so the network is ahead" if sign * score < sign * scores[name] else "so it beats the network"
+        outcome = "too close to call" if bounds[name][0] <= score <= bounds[name][1] else outcome
+        words.append(f"The best baseline, {rival}, has {number(name, score)}: {outcome}.")
+    return " ".join(
+        words + ["These rows chose the epoch, so `tercet test` gives the fairer figure."] * (split == "val")
+    )
+
+
+def study_table(study: dict[str, Any]) -> tuple[list[str], list[list[str]], str]:
+    """Headers, a row for each variant, and a caption."""
+    summary, columns = study["summary"], study["columns"]
+    extras = [key for key in ("diverged", "reference") if any(variant[key] for variant in summary)]
+    rows = [
+        [
+            variant["variant"],
+            *(with_margin(name, variant) for name in columns),
+            *(str(variant[key] or "") for key in extras),
+        ]
+        for variant in summary
+    ]
+    return ["variant", *columns, *extras], rows, f"Means over {study['repeats']}, ± the half-width of a 95% interval."
+
+
+def with_margin(name: str, variant: dict[str, Any]) -> str:
+    mean, margin = variant["means"].get(name), variant["margins"].get(name)
+    if mean is None:
+        return ""
+    return number(name, mean) + (
+        "" if margin is None else f" ± {100 * margin:.2f}" if name.endswith(SHARES) else f" ± {margin:.2g}"
+    )
+
+
+def study_verdict(study: dict[str, Any]) -> str:
+    name = study["rank_by"]
+    ranked = sorted((variant for variant in study["summary"] if variant["rank"]), key=lambda variant: variant["rank"])
+    if not ranked:
+        return "Every variant diverged."
+    best, *others = ranked
+    words = [f"On validation data the best variant is {best['variant']!r}, with {name} {with_margin(name, best)}."]
+    if others and best["margins"].get(name) is not None:
+        gap = abs(best["means"][name] - others[0]["means"][name])
+        is_clear = gap > (best["margins"][name] ** 2 + others[0]["margins"][name] ** 2) ** 0.5
+        words.append(f"Next is {others[0]['variant']!r}, {'clearly behind' if is_clear else 'too close to call'}.")
+    for variant in study["summary"]:
+        words += [f"The reference for {variant['variant']!r} is not typical of these runs."] * variant["is_atypical"]
+    return " ".join(words)

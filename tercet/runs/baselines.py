@@ -1,6 +1,5 @@
 """scikit-learn's models at their defaults, on the network's own rows: did it earn its place?"""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from tercet.models.base import Scores
 from tercet.models.metrics import classification_scores, regression_scores
 from tercet.runs.intervals import intervals
 
+BASELINES = ("linear model", "gradient boosting", "random forest", "scikit-learn MLP")
 MOST_WORK = 10**7  # rows × columns × outputs. Past it a sample of the rows is used, and the result says so
 MOST_FOREST_CELLS = 100_000
 
@@ -53,10 +53,10 @@ def score_baseline(model: Any, data: DataModule, split: str) -> Scores:
     return {name: value for name, value in scores.items() if name not in ("per_class", "confusion")}
 
 
-def score_baselines(data: DataModule, split: str, names: Sequence[str] = ()) -> dict[str, Scores]:
+def score_baselines(data: DataModule, split: str) -> dict[str, Scores]:
     is_small = len(data.splits["train"]) * data.spec.shape[0] <= MOST_FOREST_CELLS
     scores = {}
-    for name in names or ["linear model", "gradient boosting", *["random forest"] * is_small]:
+    for name in BASELINES[: 3 if is_small else 2]:
         model, rows = fit_baseline(name, data)
         scores[name] = score_baseline(model, data, split) | {
             "training_rows": rows,

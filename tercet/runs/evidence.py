@@ -2,17 +2,20 @@
 
 import base64
 import io
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
 from PIL import Image
+from torch import nn
 from torchmetrics.functional import classification
 
 from tercet.datamodules import DataModule, TranslationData
 from tercet.models import MLP, LeNet, Network, Seq2Seq, Supervised
 from tercet.models.base import Outputs
+from tercet.models.embeddings import ColumnEmbedding
 from tercet.models.tasks import Classification
 from tercet.runs import probes
 from tercet.runs.probes import plain
@@ -64,12 +67,25 @@ def model_summary(model: Network) -> Evidence:
         {
             "name": name,
             "type": type(layer).__name__,
-            "shape": list(next(layer.parameters()).shape),
+            "sizes": sizes_of(layer),
             "parameters": sum(parameter.numel() for parameter in layer.parameters(recurse=False)),
         }
         for name, layer in model.weighted_layers().items()
     ]
     return {"name": type(model).__name__, "parameters": sum(map(torch.numel, model.parameters())), "layers": layers}
+
+
+def sizes_of(layer: nn.Module) -> str:
+    if isinstance(layer, nn.Conv2d):
+        return f"{layer.in_channels} → {layer.out_channels} maps, {'×'.join(map(str, layer.kernel_size))}"
+    if isinstance(layer, nn.GRU):
+        return f"{layer.input_size} → {layer.hidden_size}"
+    if isinstance(layer, nn.Embedding):
+        return f"{layer.num_embeddings} tokens → {layer.embedding_dim}"
+    if isinstance(layer, ColumnEmbedding):
+        return f"{layer.numbers + len(layer.offsets)} → {layer.features}"
+    *members, outputs, inputs = next(weight for weight in layer.parameters() if weight.ndim > 1).shape
+    return f"{inputs} → {outputs}" + f", {math.prod(members)} members" * (math.prod(members) > 1)
 
 
 def predictions_of(model: Supervised, data: DataModule) -> Evidence:

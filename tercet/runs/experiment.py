@@ -34,12 +34,12 @@ class Experiment(LightningCLI):
     model: Network
     datamodule: DataModule
 
-    def __init__(self, command: str, args: list[str]) -> None:
+    def __init__(self, command: str, args: list[str], is_quiet: bool = False) -> None:
         first = argparse.ArgumentParser(add_help=False, allow_abbrev=False, exit_on_error=False)
         first.add_argument("-c", "--config", action="append", default=[])
         first.add_argument("--ckpt_path", type=Path)
         sources, flags = first.parse_known_args(args)
-        self.command, self.flags = command, flags
+        self.command, self.flags, self.is_quiet = command, flags, is_quiet
         self.configs = [recipes.find(name) for name in sources.config]
         self.checkpoint = Checkpoint.read(sources.ckpt_path) if sources.ckpt_path else None
         super().__init__(
@@ -160,7 +160,7 @@ class Experiment(LightningCLI):
         return not all(type(part).__module__.startswith("tercet.") for part in (self.model, self.datamodule))
 
     def say(self, message: str) -> None:
-        if self.trainer.is_global_zero:
+        if self.trainer.is_global_zero and not self.is_quiet:
             say(message)
 
 

@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import yaml
 from filelock import FileLock, Timeout
 
@@ -56,8 +57,13 @@ class RunFolder:
     def is_empty(self) -> bool:
         return all(entry.name.startswith(".") for entry in self.path.iterdir())
 
-    def write_config(self, settings: dict[str, Any]) -> None:
-        write(self.config, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+    def read_history(self) -> pd.DataFrame:
+        """metrics.csv, with epochs counted from 1, as people count them."""
+        history = pd.read_csv(self.metrics)
+        return history.assign(epoch=history["epoch"] + 1)
+
+    def write_config(self, settings: dict[str, Any], name: str = "config.yaml") -> None:
+        write(self.path / name, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
 
     def read_config(self) -> dict[str, Any]:
         require(self.config.is_file(), f"{self.path} is not a run folder: it has no config.yaml.")

@@ -9,7 +9,7 @@ from uuid import uuid4
 import torch
 from lightning import Callback, Trainer
 
-from tercet.errors import UserError
+from tercet.errors import Diverged
 from tercet.files import write
 from tercet.models import MLP, Network
 from tercet.models.metrics import merit
@@ -97,8 +97,8 @@ class Recorder(Callback):
         with torch.no_grad():
             weights = float(sum(parameter.sum() for parameter in model.parameters()))
         if not math.isfinite(training["train_loss"] + weights + model.scores.get("loss", 0)):
-            raise UserError(
-                f"Training diverged in epoch {trainer.current_epoch}: the loss is NaN or infinite. "
+            raise Diverged(
+                f"Training diverged in epoch {trainer.current_epoch + 1}: the loss is NaN or infinite. "
                 f"{self.folder.last} keeps the last good state.\nStart a new run with a lower --model.learning_rate."
             )
         return {

@@ -1,0 +1,1 @@
+"""Variants of a recipe, each run over seeds or folds, and ranked on validation data."""

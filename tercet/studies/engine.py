@@ -1,0 +1,152 @@
+"""Running a study: what is done is read back, and the rest is trained, together where it can be."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from tercet.console import say
+from tercet.datamodules import DataModule
+from tercet.datamodules.writing import write_csv
+from tercet.errors import require
+from tercet.files import replacing
+from tercet.runs import hardware
+from tercet.runs.baselines import BASELINES, fit_baseline, score_baseline
+from tercet.runs.experiment import Experiment
+from tercet.runs.folder import RunFolder, read_json, write_json
+from tercet.studies.plan import Study, as_flags
+from tercet.studies.stack import stack_key
+from tercet.studies.summary import Outcome, summarize, tabulate
+from tercet.studies.trials import (
+    KEPT,
+    ONLY_FOR_DECODING,
+    Trial,
+    Variant,
+    digest,
+    load_data,
+    train_alone,
+    train_together,
+)
+
+MOST_MEMBERS = 100
+MOST_WAITING_ROWS = 2_000_000  # of data held for runs that wait for their stack
+
+
+def make_variants(study: Study, flags: list[str], checkpoint: Path | None) -> list[Variant]:
+    """Parse them all first, so that a mistake in the last is found before the first has trained."""
+    variants = []
+    for name, overrides in study.overrides().items():
+        require(checkpoint or overrides["recipe"], f"The variant {name!r} has no recipe.")
+        if checkpoint:
+            overrides = {key: value for key, value in overrides.items() if not key.startswith("trainer.")}
+        args = [
+            f"--ckpt_path={checkpoint}" if checkpoint else f"--config={overrides['recipe']}",
+            *as_flags(overrides),
+            *flags,
+        ]
+        args += [f"--data.folds={study.folds}"] * bool(study.folds)
+        variants.append(Variant(name, args, Experiment("test" if checkpoint else "fit", args)))
+        require(variants[-1].experiment.config.trainer.devices == 1, "A study runs on one device.")
+    require(set(study.baselines) <= set(BASELINES), f"baselines must be among: {', '.join(BASELINES)}.")
+    require(not study.baselines or variants[0].experiment.datamodule.kind == "table", "Baselines need a table.")
+    return variants
+
+
+class Engine:
+    def __init__(self, study: Study, variants: list[Variant], folder: RunFolder) -> None:
+        self.study, self.variants, self.folder = study, variants, folder
+        first = variants[0].experiment
+        self.repeats = [(first.config.seed_everything, None)] if first.checkpoint else study.repeats()
+        self.outcomes: dict[tuple[str, int, int | None], Outcome] = {}
+        self.trainings: set[str] = set()
+
+    def run(self, name: str, command: str, threads: int | None) -> dict[str, Any]:
+        """Returns what study.json holds."""
+        path = self.folder.path / "study.json"
+        identity = digest([(one.name, one.settings) for one in self.variants], self.study.epoch)
+        require(
+            self.folder.is_empty() or read_json(path).get("identity") == identity,
+            f"{self.folder.path} holds other work. Choose another --run_dir.",
+        )
+        threads = hardware.use_threads(threads or read_json(path).get("threads"))
+        hardware.tune_process()
+        header = {"name": name, "identity": identity, "threads": threads, "command": command}
+        write_json(path, read_json(path) or header)
+
+        stacks: dict[str, list[Trial]] = {}
+        for trial in self.unfinished():
+            trial.depth  # noqa: B018 (measured now, before training)
+            key = stack_key(trial.model, trial.data, trial.variant.settings["trainer"])
+            if key and not trial.variant.experiment.checkpoint:
+                stacks.setdefault(key, []).append(trial)
+            else:
+                say(
+                    f"Running {trial.variant.name}, seed {trial.seed}"
+                    + f", fold {trial.fold}" * (trial.fold is not None)
+                )
+                self.save(trial, train_alone(trial, self.folder.path / "runs", self.study.epoch))
+            if key and (
+                len(waiting := stacks.get(key, [])) == MOST_MEMBERS
+                or len(waiting) * len(trial.data.examples.targets) > MOST_WAITING_ROWS
+            ):
+                self.train_stack(stacks.pop(key))
+        for trials in stacks.values():
+            self.train_stack(trials)
+        return self.conclude(header)
+
+    def unfinished(self) -> Iterator[Trial]:
+        for seed, fold in self.repeats:
+            shared: dict[str, DataModule] = {}
+            for variant in self.variants:
+                source = digest(variant.settings["data"])
+                shared[source] = shared.get(source) or load_data(variant, seed, fold)
+                trial = Trial(variant, seed, fold, shared[source])
+                self.trainings.add(trial.key(ignored=ONLY_FOR_DECODING))
+                if outcome := read_json(self.marker(trial)):
+                    self.outcomes[variant.name, seed, fold] = outcome
+                else:
+                    yield trial
+            for name in self.study.baselines:
+                self.run_baseline(name, next(iter(shared.values())), seed, fold)
+
+    def run_baseline(self, name: str, data: DataModule, seed: int, fold: int | None) -> None:
+        marker = self.folder.path / "runs" / f"{digest(name, data.fingerprint, seed)}.json"
+        if not marker.exists():
+            model, _ = fit_baseline(name, data)
+            scores = {split: score_baseline(model, data, split) for split in data.splits}
+            row = {f"{split}_{key}": one[key] for split, one in scores.items() for key in KEPT if key in one}
+            write_json(marker, {"row": {"diverged": False} | row, "history": [], "depth": None, "translations": {}})
+        self.outcomes[name, seed, fold] = read_json(marker)
+
+    def marker(self, trial: Trial) -> Path:
+        return self.folder.path / "runs" / f"{trial.key()}.json"
+
+    def save(self, trial: Trial, outcome: Outcome) -> None:
+        write_json(self.marker(trial), outcome)
+        self.outcomes[trial.variant.name, trial.seed, trial.fold] = outcome
+
+    def train_stack(self, trials: list[Trial]) -> None:
+        say(
+            f"Training {len(trials)} networks together: {'; '.join(dict.fromkeys(trial.variant.name for trial in trials))}"
+        )
+        for trial, outcome in zip(trials, train_together(trials, self.study.epoch)):
+            self.save(trial, outcome)
+
+    def conclude(self, header: dict[str, Any]) -> dict[str, Any]:
+        names = [*(variant.name for variant in self.variants), *self.study.baselines]
+        outcomes = {(name, *repeat): self.outcomes[name, *repeat] for name in names for repeat in self.repeats}
+        results = tabulate(outcomes)
+        record = header | asdict(self.study) | summarize(self.study, results, outcomes)
+        record["shares_training"] = len(self.trainings) == len(self.repeats) and len(self.variants) > 1
+        with replacing(self.folder.path / "results.csv") as file:
+            write_csv(results, file)
+        write_json(self.folder.path / "study.json", record)
+        for variant, summary in zip(self.variants, record["summary"]):
+            if summary["rank"] == 1:
+                settings = variant.settings
+                if self.study.folds:  # the winner is for an ordinary split
+                    settings["data"]["init_args"]["folds"] = None
+                if checkpoint := variant.experiment.checkpoint:
+                    settings["trainer"] = checkpoint.run["settings"]["trainer"]
+                self.folder.write_config(settings, "best.yaml")
+        return record
