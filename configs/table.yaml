@@ -2,13 +2,13 @@
 model:
   class_path: tercet.models.MLP
   init_args:
-    hidden: [256, 128]
-    activation: relu
-    members: 4
+    hidden: [128, 128]
+    activation: silu
+    members: 6
     embedding: 4
     dropout: 0.1
-    optimizer: adamw
-    learning_rate: 0.012
+    optimizer: muon
+    learning_rate: 0.02
     label_smoothing: 0.05
     monitor: mse
     beta2: 0.95

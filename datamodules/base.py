@@ -35,7 +35,7 @@ class Examples:
         digest = hashlib.sha256()
         for values in (self.inputs, self.targets):
             hashes = values if isinstance(values, np.ndarray) else pd.util.hash_pandas_object(values, index=False)
-            digest.update(np.asarray(hashes)[rows].data)
+            digest.update(np.ascontiguousarray(np.asarray(hashes)[rows]).data)
         return digest.hexdigest()
 
 

@@ -100,7 +100,7 @@ class Images(ImageData):
         require(self.path.exists(), f"There is no folder {self.path}.")
         sources = ready_made_splits(self.path) | {name: Path(path) for name, path in self.held_out.items() if path}
         parts = {name: self.read_source(source) for name, source in sources.items()}
-        images = joined(parts)
+        images = np.ascontiguousarray(joined(parts))
         labels, names = ([item for part in parts.values() for item in part[index]] for index in (1, 2))
         given = consecutive({name: part[1] for name, part in parts.items()})
         copies = pd.factorize(np.array([image.tobytes() for image in images], object))[0]  # must not span splits

@@ -15,7 +15,7 @@ from tercet.errors import listing, require
 
 Scaling = Literal["standard", "robust"]
 MOST_CATEGORIES = 1000  # of one column; rarer ones share a code with those never seen
-BINS = 32
+BINS = 48
 SAMPLE = 100_000  # training rows that decide quantiles and principal components
 
 

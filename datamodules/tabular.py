@@ -50,7 +50,7 @@ class TabularData(DataModule):
         return encoder, Spec("table", **shapes, **describe_targets(self.examples.targets, rows, self.positive))
 
     def suggested_epochs(self) -> int:
-        return int(np.clip(3_000_000 // len(self.splits["train"]), 4, 60))
+        return int(np.clip(2_000_000 // len(self.splits["train"]), 4, 42))
 
 
 class Table(TabularData):

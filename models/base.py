@@ -142,7 +142,11 @@ class Network(LightningModule):
         weights = [parameter for name, parameter in self.named_parameters() if is_weight(name, parameter)]
         others = [parameter for name, parameter in self.named_parameters() if not is_weight(name, parameter)]
         keys = ("optimizer", "learning_rate", "weight_decay", "momentum", "beta2")
-        return make_optimizer(weights, others, self.hidden_matrices(), *(self.hparams[key] for key in keys))
+        # One kernel for all the parameters; but under the Trainer's mixed precision Lightning could not clip for it.
+        fused = self._trainer is None or not self.trainer.precision.endswith("mixed")
+        return make_optimizer(
+            weights, others, self.hidden_matrices(), **{key: self.hparams[key] for key in keys}, fused=fused
+        )
 
     def hidden_matrices(self) -> list[nn.Parameter]:
         """What Muon updates: every weight but those of the first and the last layer."""

@@ -61,6 +61,9 @@ class MLP(Supervised):
                 self.layers.add_module(f"dropout{depth}", Dropout(self.dropout))
         self.layers.add_module("output", StackedLinear(self.members, widths[-1], outputs))
 
+    def hidden_matrices(self) -> list[nn.Parameter]:
+        return [layer.weight for layer in self.layers[:-1] if isinstance(layer, StackedLinear)]
+
     def forward(self, inputs: Tensor) -> Tensor:
         x = inputs.flatten(1).T.expand(self.members, -1, -1)  # (M, F, B): every member sees the same batch
         return self.layers(x).mT  # (M, B, C)

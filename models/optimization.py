@@ -30,23 +30,24 @@ def make_optimizer(
     weights: list[nn.Parameter],
     others: list[nn.Parameter],
     hidden_matrices: list[nn.Parameter],
-    name: OptimizerName,
+    optimizer: OptimizerName,
     learning_rate: float,
     weight_decay: float,
     momentum: float | None,
     beta2: float,
+    fused: bool,
 ) -> optim.Optimizer:
     groups: list[dict[str, Any]] = [{"params": weights + others, "weight_decay": 0.0}]
     if weight_decay:
         groups = [{"params": weights, "weight_decay": weight_decay}, {"params": others, "weight_decay": 0.0}]
-    if name == "sgd":
-        return optim.SGD(groups, learning_rate, momentum or 0, fused=True)
-    if name == "rmsprop":
+    if optimizer == "sgd":
+        return optim.SGD(groups, learning_rate, momentum or 0, fused=fused)
+    if optimizer == "rmsprop":
         return optim.RMSprop(groups, learning_rate, alpha=0.9, momentum=momentum or 0, foreach=True)
     betas = (0.9 if momentum is None else momentum, beta2)
-    if name == "muon":
-        return Muon(groups, hidden_matrices, lr=learning_rate, betas=betas, fused=True)
-    return {"adam": optim.Adam, "adamw": optim.AdamW}[name](groups, learning_rate, betas, fused=True)
+    if optimizer == "muon":
+        return Muon(groups, hidden_matrices, lr=learning_rate, betas=betas, fused=fused)
+    return {"adam": optim.Adam, "adamw": optim.AdamW}[optimizer](groups, learning_rate, betas, fused=fused)
 
 
 class Muon(optim.AdamW):
@@ -62,7 +63,9 @@ class Muon(optim.AdamW):
         with torch.no_grad():
             for weight in self.matrices:
                 assert weight.grad is not None
-                average = self.state[weight].setdefault("average", torch.zeros_like(weight))
+                if not self.state[weight]:  # AdamW expects a step in whatever state it loads
+                    self.state[weight] = {"step": torch.zeros(()), "average": torch.zeros_like(weight)}
+                average = self.state[weight]["average"]
                 average.lerp_(weight.grad, 1 - group["betas"][0])
                 update = weight.grad.lerp_(average, group["betas"][0])  # Nesterov's look-ahead
                 update = orthogonalize(update.flatten(1) if weight.ndim == 4 else update)

@@ -1,5 +1,7 @@
 """The cells of a delimited file or a workbook, a chunk at a time, before anything is made of them."""
 
+import csv
+import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,26 +44,39 @@ def read_delimited(path: Path) -> Iterator[pd.DataFrame]:
             require(lines, f"{path} is empty.")
             source.seek(0)
             shutil.copyfileobj(source, copy)
-        options = dialect(lines)
+        separator = sniff_separator(lines)
+        is_quoted = separator != "\t"  # among tabs, a stray quote must not merge rows
+        rows = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE)
         try:
             table = database.read_csv(
-                str(plain), header=False, all_varchar=True, null_padding=True, skiprows=0, comment="", **options
+                str(plain),
+                auto_detect=False,
+                header=False,
+                sep=separator,
+                quotechar='"' * is_quoted,
+                escapechar='"' * is_quoted,
+                columns={str(position): "VARCHAR" for position in range(max(map(len, rows)))},
+                null_padding=True,  # titles are shorter than rows
+                parallel=False,
             )
             for batch in table.to_arrow_reader(CHUNK_ROWS):
-                chunk = batch.to_pandas()
-                yield chunk if options["quotechar"] else chunk.apply(unquote)
-        except (duckdb.Error, OSError) as error:
-            cause = " ".join(str(error).replace(str(plain), path.name).splitlines()[:3])[:300]
-            raise UserError(f"Cannot read {path} as a table: {cause}") from error
+                yield batch.to_pandas() if is_quoted else batch.to_pandas().apply(unquote)
+        except (duckdb.Error, csv.Error, OSError) as error:
+            cause = " ".join(line[:120] for line in str(error).splitlines()[:3])
+            raise UserError(f"Cannot read {path} as a table. {cause}") from error
 
 
-def dialect(lines: list[str]) -> dict:
-    """DuckDB sniffs the separator, but would favour commas that stand inside sentences or numbers."""
-    if sum("\t" in line for line in lines) > 0.8 * len(lines):
-        return {"sep": "\t", "quotechar": ""}  # a stray quote must not merge rows
-    quoting = {"quotechar": '"', "escapechar": '"', "parallel": False}
-    pieces = pd.Series(lines[:200]).str.replace(QUOTED, "", regex=True).str.replace(r"\d,\d", "", regex=True)
-    return quoting | {"sep": ";"} if (pieces.str.count(";") > pieces.str.count(",")).mean() > 0.5 else quoting
+def sniff_separator(lines: list[str]) -> str:
+    body = lines[min(len(lines) // 2, 20) :][:100]  # past any title
+    if sum("\t" in line for line in body) > 0.8 * len(body):
+        return "\t"
+    sniffer = csv.Sniffer()
+    sniffer.preferred = [";", ",", "|"]  # beside semicolons, commas are decimal marks
+    text = re.sub(QUOTED, "", "".join(body)).replace("'", "")
+    try:
+        return sniffer.sniff(text, ";,|").delimiter
+    except csv.Error:  # rows of uneven length, or a single column
+        return max(",;|", key=lambda mark: sum(mark in line for line in text.splitlines()))
 
 
 def unquote(cells: pd.Series) -> pd.Series:

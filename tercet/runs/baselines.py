@@ -20,7 +20,7 @@ def baseline(name: str, data: DataModule, rows: int) -> Any:
 
     spec, seed = data.spec, data.seed
     coded = list(range(spec.shape[0] - len(spec.categories), spec.shape[0]))
-    one_hot = preprocessing.OneHotEncoder(handle_unknown="ignore", max_categories=100)
+    one_hot = preprocessing.OneHotEncoder(handle_unknown="ignore", max_categories=500)
     expand = compose.make_column_transformer((one_hot, coded), remainder="passthrough")
     role = "Classifier" if spec.classes else "Regressor"
     if name == "linear model":

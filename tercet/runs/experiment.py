@@ -167,5 +167,7 @@ class Experiment(LightningCLI):
 class SittingTimer(Timer):
     """Lightning's would stop mid-epoch, and after a resume would count the time already spent."""
 
-    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+    def load_state_dict(self, *_: Any) -> None:
         pass
+
+    on_fit_start = load_state_dict  # so at least one epoch runs
