@@ -12,3 +12,4 @@ data:
     batch_size: 100
 trainer:
   max_epochs: 250
+  check_val_every_n_epoch: 5  # an epoch is only ten steps

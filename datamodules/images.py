@@ -118,7 +118,7 @@ class Images(ImageData):
         require(files, f"{source} has no images in sub-folders. Put each class's images in a folder of its name.")
         require(
             len(files) * np.prod(shape) <= MOST_BYTES,
-            f"{len(files):,} images of size {self.size} are over the limit of {MOST_BYTES >> 30} GiB: lower --data.size.",
+            f"{len(files):,} images of size {self.size} pass the limit of {MOST_BYTES >> 30} GiB: lower --data.size.",
         )
         with ThreadPoolExecutor(torch.get_num_threads()) as pool:
             images = np.stack(list(pool.map(lambda path: resized(open_picture(path, 4 * self.size), shape), files)))

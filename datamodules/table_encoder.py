@@ -42,7 +42,7 @@ class TableEncoder:
             known = values[rows][~np.isnan(values[rows])]
             if len(known) and known.min() < known.max():
                 encoder.scales[name] = mean_and_spread(known, encoder.clip)
-            if 0 < len(known) < len(rows):
+            if 0 < len(known) <= len(rows) - 5:  # fewer gaps would teach the network nothing but noise
                 encoder.gaps.append(name)
         for name in layout.named("category"):
             counts = (

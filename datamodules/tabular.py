@@ -89,7 +89,7 @@ class Table(TabularData):
             categorical: Columns to read as categories.
             dates: Columns to read as dates.
             header: Whether a row names the columns. Default: judged from the file.
-            sheet: The sheet of a workbook. Default: the first.
+            sheet: The sheet of a workbook. Default: the first that holds a table.
             decimal: The decimal mark, where the file leaves it open.
             day_first: Whether 01/02/2024 is in February, where the file leaves it open.
         """

@@ -1,5 +1,6 @@
 """Class names and target statistics."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -37,8 +38,10 @@ def describe_targets(targets: pd.Series, rows: Rows, positive: str | None = None
 
 
 def in_natural_order(labels: list[str]) -> list[str]:
+    """By value if they are numbers; else alphabetically, but with "class 2" before "class 10"."""
     numbers = pd.to_numeric(pd.Series(labels), errors="coerce").fillna(np.inf)
-    return [label for _, label in sorted(zip(numbers, labels))]
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(12), label) for label in labels]
+    return [label for *_, label in sorted(zip(numbers, padded, labels))]
 
 
 def positive_class(classes: list[str], counts: pd.Series, wanted: str | None) -> str:

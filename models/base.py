@@ -74,6 +74,10 @@ class Network(LightningModule):
         self.outputs: Outputs = {}  # of the latest evaluation, in row order
         self.scores: Scores = {}
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Lightning sets this fifty times a step, and nn.Module's checks on it would be a tenth of a small fit.
+        (object.__setattr__ if name == "_current_fx_name" else nn.Module.__setattr__)(self, name, value)
+
     def build(self, spec: Spec) -> None:
         """Create the layers."""
         raise NotImplementedError
@@ -182,12 +186,21 @@ class Network(LightningModule):
             return torch.autocast(self.device.type, torch.bfloat16)
         return nullcontext()
 
+    def optimizer_zero_grad(self, epoch: int, batch_idx: int, optimizer: Optimizer) -> None:
+        for group in optimizer.param_groups:  # `optimizer.zero_grad` without its profiling hooks
+            for parameter in group["params"]:
+                parameter.grad = None
+
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
         if self.trainer.is_last_batch:
             self.gradient_norms = {
                 name: torch.cat([p.grad.flatten() for p in layer.parameters(False) if p.grad is not None]).norm()
                 for name, layer in self.weighted_layers().items()
             }
+
+    def on_train_epoch_end(self) -> None:
+        if self.loggers:
+            self.log_dict({f"train_{name}": value for name, value in self.training_scores().items()})
 
     def training_scores(self) -> dict[str, Tensor]:
         """Means over this epoch's steps, on this process."""
@@ -205,8 +218,11 @@ class Network(LightningModule):
         stage = "test" if self.trainer.testing else "val"
         numbers = {name: value for name, value in self.scores.items() if isinstance(value, int | float)}
         require(self.monitor in numbers, f"monitor must be one of {', '.join(numbers)}, not {self.monitor!r}.")
-        for name in {"loss", self.monitor} if self.fitting else numbers:  # logging costs more than a small epoch
-            self.log(f"{stage}_{name}", float(numbers[name]))
+        numbers = {f"{stage}_{name}": torch.tensor(float(value)) for name, value in numbers.items()}
+        if self.fitting and not self.loggers:  # callbacks need no more, and `log` costs as much as a small epoch
+            self.trainer.callback_metrics.update(numbers)
+        else:
+            self.log_dict(numbers)
 
     test_step, on_test_epoch_end = validation_step, on_validation_epoch_end
 

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +14,7 @@ from tercet.errors import UserError, require
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 CHUNK_ROWS = 50_000
 QUOTED = r'"(?:[^"]|"")*"'
+QUOTED_AMONG_TABS = re.compile(rf"(?<![^\t\n]){QUOTED}(?![^\t\n])")
 
 
 def read_grid(path: Path, sheet: str | None = None) -> Iterator[pd.DataFrame]:
@@ -29,9 +29,12 @@ def read_workbook(path: Path, sheet: str | None) -> Iterator[pd.DataFrame]:
 
     with open_file(path) as file:
         try:
-            yield pd.read_excel(file, sheet or 0, header=None, dtype=object, na_filter=False, engine="calamine")
+            names = [sheet] if sheet else None
+            sheets = pd.read_excel(file, names, header=None, dtype=object, na_filter=False, engine="calamine").values()
         except (CalamineError, ValueError) as error:
             raise UserError(f"Cannot read the workbook {path}: {error}") from error
+    largest = max(cells.size for cells in sheets)
+    yield next(cells for cells in sheets if cells.size >= largest / 20)  # past a cover sheet
 
 
 def read_delimited(path: Path) -> Iterator[pd.DataFrame]:
@@ -43,9 +46,10 @@ def read_delimited(path: Path) -> Iterator[pd.DataFrame]:
             lines = [line for line in source.readlines(1 << 18) if line.strip()]
             require(lines, f"{path} is empty.")
             source.seek(0)
-            shutil.copyfileobj(source, copy)
-        separator = sniff_separator(lines)
-        is_quoted = separator != "\t"  # among tabs, a stray quote must not merge rows
+            separator = sniff_separator(lines)
+            is_quoted = separator != "\t"  # among tabs, a stray quote must not merge rows
+            while block := source.read(1 << 22) + source.readline():
+                copy.write(block if is_quoted or '"' not in block else QUOTED_AMONG_TABS.sub(unquote, block))
         rows = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE)
         try:
             table = database.read_csv(
@@ -60,7 +64,7 @@ def read_delimited(path: Path) -> Iterator[pd.DataFrame]:
                 parallel=False,
             )
             for batch in table.to_arrow_reader(CHUNK_ROWS):
-                yield batch.to_pandas() if is_quoted else batch.to_pandas().apply(unquote)
+                yield batch.to_pandas()
         except (duckdb.Error, csv.Error, OSError) as error:
             cause = " ".join(line[:120] for line in str(error).splitlines()[:3])
             raise UserError(f"Cannot read {path} as a table. {cause}") from error
@@ -79,7 +83,7 @@ def sniff_separator(lines: list[str]) -> str:
         return max(",;|", key=lambda mark: sum(mark in line for line in text.splitlines()))
 
 
-def unquote(cells: pd.Series) -> pd.Series:
-    cells = cells.astype(str)
-    quoted = cells.str.fullmatch(QUOTED)
-    return cells.mask(quoted, cells.str[1:-1].str.replace('""', '"')) if quoted.any() else cells
+def unquote(cell: re.Match[str]) -> str:
+    """What spans both columns and rows is no cell, but two stray quotes."""
+    text = cell[0]
+    return text if "\t" in text and "\n" in text else " ".join(text[1:-1].replace('""', '"').split())

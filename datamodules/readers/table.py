@@ -90,8 +90,11 @@ def find_header(cells: pd.DataFrame, header: bool | None, expected: Sequence[str
         row = first_data
     else:
         return None, first_data
-    has_units = len(cells) > row + 2 and is_word[row + 1, numeric].sum() > numeric.sum() / 2 and is_data[row + 2]
-    return row, row + 1 + bool(has_units and not is_number[row + 1].any())
+    if len(cells) > row + 2 and is_data[row + 2] and not is_number[row + 1].any():
+        is_unit = (is_word[row + 1] | (cells.iloc[row + 1] == "-").to_numpy())[numeric]
+        if is_unit.sum() >= min(filled[row + 1], 2):
+            return row, row + 2
+    return row, row + 1
 
 
 def stands_apart(cells: pd.DataFrame, numeric: Sequence[bool]) -> bool:

@@ -15,7 +15,9 @@ def run_fit(args: list[str]) -> None:
         results = read_json(folder.results)
         if "best_epoch" in results:
             say(
-                f"Trained for {results['fit_seconds']:.1f} s. Best epoch: {results['best_epoch'] + 1} of {results['epochs']}."
+                "Trained for {fit_seconds:.1f} s. Best epoch: {} of {epochs}.".format(
+                    results["best_epoch"] + 1, **results
+                )
             )
         show(experiment, "val" if "val" in results else "test", results.get("val") or results["test"], folder)
 

@@ -50,7 +50,7 @@ def learning_curves(history: pd.DataFrame, chosen_epoch: int) -> Figure:
         axes.axvline(chosen_epoch, color="grey", linestyle=":", label="epoch scored")
         axes.set_title(name)
     log_if_wide(all_axes[0], history.filter(like="loss"))
-    all_axes[0].legend(loc="upper right")
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     return figure
 
 

@@ -23,7 +23,8 @@ def run_page(path: Path) -> Page:
         "Most confident mistakes": mistakes(details.get("mistakes", [])),
         "Greedy beside beam search": translations(details),
         "Training": [
-            f"{len(history):,} epochs in {results['fit_seconds']:.1f} s. Scored here: {scores['checkpoint']}, from epoch {scores['epoch'] + 1}.",
+            f"Training took {results['fit_seconds']:.1f} s. "
+            f"Scored here: {scores['checkpoint']}, from epoch {scores['epoch'] + 1} of {len(history):,}.",
             Picture("learning_curves", charts.learning_curves(history, scores["epoch"] + 1), curves),
             Picture(
                 "gradient_norms", charts.gradient_norms(history), "At the last step of each epoch, before any clipping."
@@ -138,7 +139,7 @@ def inside_mlp(details: Details) -> list[Picture]:
     for one in details.get("flows", []):
         caption = (
             f"Row {one['row']}, whose target is {one['target']}. Red is positive and blue negative, scaled within each "
-            "layer; white is zero. Choose other rows with --samples."
+            "layer; white is zero. The --samples flag picks other rows."
         )
         pictures.append(Picture(f"flow_row_{one['row']}", drawings.flow(one["layers"]), caption))
     if "depth" in details:
@@ -158,7 +159,7 @@ def inside_lenet(details: Details) -> list[Picture]:
             f"after conv{depth}": images for depth, images in enumerate(one["maps"], start=1)
         }
         caption = (
-            f"The feature maps of row {one['row']}, after pooling and activation. Choose other rows with --samples."
+            f"The feature maps of row {one['row']}, after pooling and activation. The --samples flag picks other rows."
         )
         pictures.append(Picture(f"feature_maps_row_{one['row']}", drawings.image_rows(maps, signed=False), caption))
     return pictures

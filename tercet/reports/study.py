@@ -39,7 +39,7 @@ def study_page(folder: Path) -> Page:
         one["variant"]: one["depth"] for one in summary if one["depth"] and len(one["depth"]["layers"]) == deepest
     }
     if len({str(depth) for depth in depths.values()}) > 1:
-        caption = "Before training, for the first seed. Signals that vanish or explode with depth leave nothing to learn from."
+        caption = "Before training, for the first seed. Signals that vanish or explode with depth cannot teach."
         sections["Training"].append(Picture("scale_by_depth", charts.scale_by_depth(depths), caption))
     sections["To repeat this study"] = [Command(study["command"])]
     return Page(f"Study: {study['name']}", study_verdict(study), sections)

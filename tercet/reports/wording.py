@@ -56,12 +56,12 @@ def verdict(model: str, split: str, scores: dict[str, Any]) -> str:
     """The result in plain words."""
     count, bounds = f"{scores['support']:,} {SPLITS[split]}", scores.get("intervals", {})
     if "bleu" in scores:
-        return f"On {count} sentences the translator scores {scores['bleu']:.1f} BLEU and {scores['chrf']:.1f} chrF, out of 100."
+        return f"On {count} sentences it scores {scores['bleu']:.1f} BLEU and {scores['chrf']:.1f} chrF, out of 100."
     name = "accuracy" if "accuracy" in scores else "rmse"
     low, high = (number(name, end) for end in bounds[name])
     if name == "accuracy":
         words = [
-            f"The {model} gets {scores['support'] - scores['errors']:,} of {count} examples right: {scores[name]:.1%}."
+            f"The {model} gets {scores['support'] - scores['errors']:,} of {count} examples right: {scores[name]:.2%}."
         ]
         words.append(f"On more data of this kind, expect {low} to {high}.")
         commonest = max(one["support"] for one in scores["per_class"].values()) / scores["support"]
@@ -75,11 +75,11 @@ def verdict(model: str, split: str, scores: dict[str, Any]) -> str:
         sign = 1 if name == "accuracy" else -1
         rival = max(baselines, key=lambda rival: sign * baselines[rival][name])
         score = baselines[rival][name]
-        outcome = "so the network is ahead" if sign * score < sign * scores[name] else "so it beats the network"
+        outcome = "the network is ahead" if sign * score < sign * scores[name] else "it beats the network"
         outcome = "too close to call" if bounds[name][0] <= score <= bounds[name][1] else outcome
         words.append(f"The best baseline, {rival}, has {number(name, score)}: {outcome}.")
     return " ".join(
-        words + ["These rows chose the epoch, so `tercet test` gives the fairer figure."] * (split == "val")
+        words + ["These rows chose the epoch, so the test rows will give a fairer figure."] * (split == "val")
     )
 
 

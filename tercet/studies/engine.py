@@ -126,9 +126,8 @@ class Engine:
         self.outcomes[trial.variant.name, trial.seed, trial.fold] = outcome
 
     def train_stack(self, trials: list[Trial]) -> None:
-        say(
-            f"Training {len(trials)} networks together: {'; '.join(dict.fromkeys(trial.variant.name for trial in trials))}"
-        )
+        names = dict.fromkeys(trial.variant.name for trial in trials)
+        say(f"Training {len(trials)} networks together: {'; '.join(names)}")
         for trial, outcome in zip(trials, train_together(trials, self.study.epoch)):
             self.save(trial, outcome)
 

@@ -26,7 +26,7 @@ def test_a_report_is_redrawn_from_the_folder_alone(network, trained):
     assert figures >= FIGURES[network] | {"learning_curves", "gradient_norms", "architecture"}
     assert page.count("data:image/svg") == len(figures) and not re.search(r'(src|href)="(?!data:)', page)
     scores = results("run")["val"]
-    assert (f"{scores['bleu']:.1f} BLEU" if network == "seq2seq" else f"right: {scores['accuracy']:.1%}") in page
+    assert (f"{scores['bleu']:.1f} BLEU" if network == "seq2seq" else f"right: {scores['accuracy']:.2%}") in page
 
 
 def test_a_class_name_shows_as_typed(recipes):
