@@ -25,8 +25,9 @@ def split_rows(
     rows = np.flatnonzero(~np.isin(groups, groups[held]))  # relatives of held-out rows would leak them
     require(len(rows), "No row is left for training: each one also stands in the validation or test data.")
     _, first, counts = np.unique(strata[rows], return_index=True, return_counts=True)
-    kept = np.isin(groups[rows], groups[rows[first[counts < 5]]])  # the rarest classes must not miss training
-    kept, (rows, starts) = rows[kept], spread(rows[~kept], strata, groups, generator)
+    is_kept = np.isin(groups[rows], groups[rows[first[counts < 5]]])  # the rarest classes must not miss training
+    kept = rows[is_kept]
+    rows, starts = spread(rows[~is_kept], strata, groups, generator)
     splits = dict(given)
     for name, size in sizes.items():
         if fold:

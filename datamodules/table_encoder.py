@@ -106,7 +106,7 @@ class TableEncoder:
 
 def numbers_in(table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
     """The numeric columns. A date gives its place in time, and in the year, the week and the day."""
-    numbers = {}
+    numbers: dict[str, NDArray[np.float64]] = {}
     for name, values in table.items():
         if values.dtype.kind == "M":
             days, calendar = (values - pd.Timestamp(0)).dt.total_seconds() / 86400, values.dt

@@ -65,7 +65,7 @@ class Network(LightningModule):
         require(patience is None or patience > 0, f"patience must be at least 1, not {patience}.")
         self.save_hyperparameters(logger=False)
         self.learning_rate, self.schedule, self.warmup = learning_rate, schedule, warmup
-        self.restarts, self.monitor, self.patience, self.bfloat16 = restarts or [], monitor, patience, bfloat16
+        self.restarts, self.monitor, self.patience, self.wants_bfloat16 = restarts or [], monitor, patience, bfloat16
         self.seed = global_seed()
         self.spec: Spec
         self.losses: list[Tensor] = []  # of this epoch's steps; left on the device until it ends
@@ -182,7 +182,7 @@ class Network(LightningModule):
         return loss
 
     def autocast(self) -> AbstractContextManager[Any]:
-        if self.bfloat16 and fast_at_bfloat16(self.device):
+        if self.wants_bfloat16 and fast_at_bfloat16(self.device):
             return torch.autocast(self.device.type, torch.bfloat16)
         return nullcontext()
 
@@ -218,11 +218,11 @@ class Network(LightningModule):
         stage = "test" if self.trainer.testing else "val"
         numbers = {name: value for name, value in self.scores.items() if isinstance(value, int | float)}
         require(self.monitor in numbers, f"monitor must be one of {', '.join(numbers)}, not {self.monitor!r}.")
-        numbers = {f"{stage}_{name}": torch.tensor(float(value)) for name, value in numbers.items()}
+        logged = {f"{stage}_{name}": torch.tensor(float(value)) for name, value in numbers.items()}
         if self.fitting and not self.loggers:  # callbacks need no more, and `log` costs as much as a small epoch
-            self.trainer.callback_metrics.update(numbers)
+            self.trainer.callback_metrics.update(logged)
         else:
-            self.log_dict(numbers)
+            self.log_dict(logged)
 
     test_step, on_test_epoch_end = validation_step, on_validation_epoch_end
 

@@ -118,7 +118,7 @@ class ImagePredictor(Predictor):
 
 
 def is_one_array(inputs: Any) -> bool:
-    shape = getattr(inputs, "shape", ())
+    shape = list(getattr(inputs, "shape", []))
     return len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)
 
 

@@ -42,14 +42,7 @@ def show(experiment: Experiment, split: str, scores: Scores, folder: RunFolder |
         print(remark, flush=True)
     if folder:
         say(f"Report: {write_report(folder.path)}")
-    checkpoint = folder.best if folder and experiment.command == "fit" else experiment.checkpoint.path  # type: ignore[union-attr]
-    own_code = (
-        ["--config", (folder.config if folder else experiment.configs[0])] if experiment.has_own_classes() else []
-    )
+    trained = folder.best if folder and experiment.command == "fit" else getattr(experiment.checkpoint, "path", None)
     example = {"table": "new.csv", "image": "pictures/", "text": "-"}[experiment.datamodule.kind]
-    step = (
-        ["test", "--ckpt_path", checkpoint]
-        if split == "val"
-        else ["predict", "--ckpt_path", checkpoint, "--input", example]
-    )
-    say(f"Next: {command_line(*step, *own_code)}")
+    command, *flags = ["test"] if split == "val" else ["predict", "--input", example]
+    say(f"Next: {command_line(command, '--ckpt_path', trained, *flags, *experiment.vouching(folder))}")

@@ -130,7 +130,7 @@ def model(summary: Details) -> list[Any]:
 
 
 def inside_mlp(details: Details) -> list[Picture]:
-    pictures = []
+    pictures: list[Picture] = []
     if "boundary" in details:
         figure = charts.decision_boundary(details["boundary"], list(details["data"]["classes"]))
         pictures.append(
@@ -149,7 +149,7 @@ def inside_mlp(details: Details) -> list[Picture]:
 
 
 def inside_lenet(details: Details) -> list[Picture]:
-    pictures = []
+    pictures: list[Picture] = []
     for one in details.get("convolutions", []):
         if not pictures:
             filters = {f"conv{depth}": images for depth, images in enumerate(one["filters"], start=1)}

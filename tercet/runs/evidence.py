@@ -28,7 +28,12 @@ MOST_UNITS = 12  # of a layer, in a drawing
 def gather_evidence(model: Network, data: DataModule, split: str, samples: list[int] | None) -> Evidence:
     """`model.outputs` must be those of `split`."""
     model.to(data.device).eval()
-    evidence = {"split": split, "caveat": data.caveat(), "data": data_summary(data), "model": model_summary(model)}
+    evidence: Evidence = {
+        "split": split,
+        "caveat": data.caveat(),
+        "data": data_summary(data),
+        "model": model_summary(model),
+    }
     if isinstance(model, Supervised):
         evidence |= predictions_of(model, data)
     if isinstance(model, MLP):

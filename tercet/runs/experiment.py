@@ -21,6 +21,7 @@ from tercet.errors import UserError, require
 from tercet.models import Network
 from tercet.runs import hardware
 from tercet.runs.checkpoint import Checkpoint, SafeCheckpointIO
+from tercet.runs.folder import RunFolder
 from tercet.runs.settings import Settings, refuse_changes, without_code
 
 # tercet logs, saves and summarises through its own callbacks.
@@ -156,8 +157,12 @@ class Experiment(LightningCLI):
         self.config.threads = hardware.use_threads(self.config.threads, self.trainer.num_devices)
         return self.trainer
 
-    def has_own_classes(self) -> bool:
-        return not all(type(part).__module__.startswith("tercet.") for part in (self.model, self.datamodule))
+    def vouching(self, folder: RunFolder | None) -> list[object]:
+        """The flag that a later command needs if this run uses code from outside tercet."""
+        settings = self.settings()
+        if without_code(settings) == settings:
+            return []
+        return ["--config", folder.config if folder else self.configs[0] if self.configs else "CONFIG"]
 
     def say(self, message: str) -> None:
         if self.trainer.is_global_zero and not self.is_quiet:
@@ -167,7 +172,8 @@ class Experiment(LightningCLI):
 class SittingTimer(Timer):
     """Lightning's would stop mid-epoch, and after a resume would count the time already spent."""
 
-    def load_state_dict(self, *_: Any) -> None:
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         pass
 
-    on_fit_start = load_state_dict  # so at least one epoch runs
+    def on_fit_start(self, *args: Any, **kwargs: Any) -> None:
+        pass  # at least one epoch runs

@@ -31,9 +31,8 @@ def fit(experiment: Experiment) -> RunFolder | None:
     experiment.load_data()
     model.adapt_to(data.spec)
     sample_rows(data, experiment.config.samples)
-    if checkpoint:
-        extend(experiment, record)
-    elif experiment.config.trainer.max_epochs is None and trainer.max_steps < 0:
+    is_extended = checkpoint is not None and extend(experiment, record)
+    if not checkpoint and experiment.config.trainer.max_epochs is None and trainer.max_steps < 0:
         trainer.fit_loop.max_epochs = experiment.config.trainer.max_epochs = data.suggested_epochs()
     require(trainer.max_epochs != 0, "--trainer.max_epochs must be at least 1.")
     record.settings = experiment.settings()
@@ -54,7 +53,9 @@ def fit(experiment: Experiment) -> RunFolder | None:
             try:
                 trainer.fit(model, datamodule=data, ckpt_path=checkpoint.path if checkpoint and record.epochs else None)
             except Stopped as stop:
-                stop.add_note(f"Resume with: {command_line('fit', '--ckpt_path', folder.last)}")
+                extension = ["--trainer.max_epochs", trainer.max_epochs] * is_extended
+                command = command_line("fit", "--ckpt_path", folder.last, *extension, *experiment.vouching(folder))
+                stop.add_note(f"Resume with: {command}" if folder.last.exists() else "Nothing had been saved yet.")
                 raise
             record.seconds = time.perf_counter() - recorder.started
         if not trainer.is_global_zero:
@@ -64,8 +65,8 @@ def fit(experiment: Experiment) -> RunFolder | None:
     return folder
 
 
-def extend(experiment: Experiment, record: Record) -> None:
-    """More epochs than were planned get a cycle of the schedule of their own."""
+def extend(experiment: Experiment, record: Record) -> bool:
+    """Whether more epochs are wanted than were planned. They get a cycle of the schedule of their own."""
     planned, wanted = record.settings["trainer"].get("max_epochs"), experiment.config.trainer.max_epochs
     require(
         wanted == planned or (wanted or 0) > (planned or 0) > 0,
@@ -74,6 +75,7 @@ def extend(experiment: Experiment, record: Record) -> None:
     if wanted != planned and experiment.model.schedule != "constant":
         experiment.model.restarts.append(planned)
         experiment.model.hparams["restarts"] = experiment.config.model.init_args.restarts = experiment.model.restarts
+    return wanted != planned
 
 
 def why_finished(experiment: Experiment, record: Record) -> str | None:

@@ -56,4 +56,5 @@ class Bar(Callback):
     def on_train_end(self, *_: Any) -> None:
         self.bar.close()
 
-    on_exception = on_train_end
+    def on_exception(self, *_: Any) -> None:
+        self.bar.close()

@@ -1,5 +1,6 @@
 """Settings as plain data, and which of a checkpoint's may be trusted or changed."""
 
+import re
 from typing import Any
 
 from tercet.errors import UserError
@@ -25,7 +26,7 @@ def without_code(saved: Settings) -> Settings:
     """The part of a checkpoint's settings that the parser can take without importing or calling anything."""
     from tercet import datamodules, models
 
-    safe = {key: saved[key] for key in ("seed_everything", "threads", "samples") if key in saved}
+    safe: Settings = {key: saved[key] for key in ("seed_everything", "threads", "samples") if key in saved}
     safe["trainer"] = {key: value for key, value in saved["trainer"].items() if is_plain(value)}
     for section, package in (("model", models), ("data", datamodules)):
         own = [f"{package.__name__}.{name}" for name in package.__all__]
@@ -38,7 +39,7 @@ def is_plain(value: Any) -> bool:
     """False for whatever the parser could take as the name of a class or of a file."""
     if isinstance(value, list):
         return all(map(is_plain, value))
-    return value.replace("_", "").replace("-", "").isalnum() if isinstance(value, str) else not isinstance(value, dict)
+    return re.fullmatch(r"[\w:-]+", value) is not None if isinstance(value, str) else not isinstance(value, dict)
 
 
 def refuse_changes(saved: Settings, current: Settings, resuming: bool) -> None:
@@ -47,7 +48,7 @@ def refuse_changes(saved: Settings, current: Settings, resuming: bool) -> None:
     keys = [*before, *(key for key in now if key.startswith("trainer."))]
     for key in keys:
         moved = key.startswith("data.") and key.endswith("path")  # the fingerprint checks what is there
-        only_trains = key.startswith("trainer.") or key == "data.batch_size"
+        only_trains = key.startswith("trainer.") or key in ("data.batch_size", "model.restarts")
         if before.get(key) == now.get(key) or key in FREE_ON_RESUME or moved or (only_trains and not resuming):
             continue
         if key not in now and not is_plain(before[key]):

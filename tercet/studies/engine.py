@@ -133,7 +133,9 @@ class Engine:
 
     def conclude(self, header: dict[str, Any]) -> dict[str, Any]:
         names = [*(variant.name for variant in self.variants), *self.study.baselines]
-        outcomes = {(name, *repeat): self.outcomes[name, *repeat] for name in names for repeat in self.repeats}
+        outcomes = {
+            (name, seed, fold): self.outcomes[name, seed, fold] for name in names for seed, fold in self.repeats
+        }
         results = tabulate(outcomes)
         record = header | asdict(self.study) | summarize(self.study, results, outcomes)
         record["shares_training"] = len(self.trainings) == len(self.repeats) and len(self.variants) > 1
