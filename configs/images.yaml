@@ -3,16 +3,17 @@ model:
   class_path: tercet.models.LeNet
   init_args:
     batch_norm: true
+    label_smoothing: 0.1
     optimizer: muon
-    learning_rate: 0.01
-    weight_decay: 0.02
+    learning_rate: 0.006
+    weight_decay: 0.1
     schedule: linear
     warmup: 0.05
-    label_smoothing: 0.1
     bfloat16: true
 data:
   class_path: tercet.datamodules.Images
   init_args:
     rotation: 8
-    zoom: 0.1
-    shift: 0.07
+    zoom: 0.08
+    shear: 0.1
+    shift: 0.05

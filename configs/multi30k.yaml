@@ -2,11 +2,16 @@
 model:
   class_path: tercet.models.Seq2Seq
   init_args:
-    dropout: 0.15
+    width: 192
+    feed_forward: 384
+    encoder_layers: 3
+    decoder_layers: 2
+    dropout: 0.2  # 29,000 pairs are soon learnt by heart
+    token_dropout: 0.1
     label_smoothing: 0.1
-    optimizer: muon
-    learning_rate: 0.004
-    weight_decay: 0.05
+    optimizer: muon  # on the recurrent and attention matrices: far fewer epochs than Adam needs
+    learning_rate: 0.007
+    weight_decay: 0.15
     beta2: 0.98
     schedule: linear
     warmup: 0.05
@@ -16,6 +21,7 @@ data:
   class_path: tercet.datamodules.Multi30k
   init_args:
     vocabulary_size: 4000
-    batch_size: 1500
+    batch_size: 2000
 trainer:
-  max_epochs: 30
+  max_epochs: 42
+  check_val_every_n_epoch: 2

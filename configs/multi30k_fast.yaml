@@ -2,11 +2,15 @@
 model:
   class_path: tercet.models.Seq2Seq
   init_args:
-    dropout: 0.15
+    width: 192  # in the same time, two narrow layers beat one of 256
+    feed_forward: 384
+    encoder_layers: 2
+    decoder_layers: 2
+    dropout: 0.1
     label_smoothing: 0.1
-    optimizer: muon
-    learning_rate: 0.004
-    weight_decay: 0.05
+    optimizer: muon  # on the recurrent and attention matrices: far fewer epochs than Adam needs
+    learning_rate: 0.007
+    weight_decay: 0.15
     beta2: 0.98
     schedule: linear
     warmup: 0.05
@@ -16,6 +20,6 @@ data:
   class_path: tercet.datamodules.Multi30k
   init_args:
     vocabulary_size: 4000
-    batch_size: 1500
+    batch_size: 2000
 trainer:
-  max_epochs: 8
+  max_epochs: 7

@@ -2,10 +2,14 @@
 model:
   class_path: tercet.models.Seq2Seq
   init_args:
-    dropout: 0.15
+    width: 192
+    feed_forward: 384
+    encoder_layers: 2
+    decoder_layers: 2
+    dropout: 0.05
     label_smoothing: 0.1
-    optimizer: muon
-    learning_rate: 0.004
+    optimizer: muon  # on the recurrent and attention matrices: far fewer epochs than Adam needs
+    learning_rate: 0.007
     weight_decay: 0.05
     beta2: 0.98
     schedule: linear
@@ -18,4 +22,4 @@ data:
     vocabulary_size: 4000
     batch_size: 3000
 trainer:
-  max_epochs: 8
+  max_epochs: 10

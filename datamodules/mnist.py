@@ -59,7 +59,9 @@ class MNIST(ImageData):
         images, digits = np.concatenate([train[0], test[0]]), np.concatenate([train[1], test[1]])
         images = scattered(images, self.scatter) if self.scatter else images
         return Examples(
-            images[:, None], pd.Series(digits).astype(str), consecutive({"train": train[1], "test": test[1]})
+            images[:, None],
+            pd.Series(pd.array(list("0123456789"), str).take(digits)),
+            consecutive({"train": train[1], "test": test[1]}),
         )
 
     def fit(self, rows: Rows) -> tuple[ImageEncoder, Spec]:

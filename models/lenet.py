@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from tercet.errors import require
+from tercet.models.fused_pooling import convolve_and_pool
 from tercet.models.layers import ACTIVATIONS, Activation, Dropout
 from tercet.models.supervised import Supervised
 from tercet.spec import Spec
@@ -80,6 +81,8 @@ class Stage(nn.Module):
         self.filters, self.pool, self.norm, self.activation = filters, pool, norm, activation
 
     def forward(self, x: Tensor) -> Tensor:
-        # With few channels, convolution and pooling are fastest channels-last, and batch norm channels-first.
-        x = self.pool(self.filters(x.to(memory_format=torch.channels_last)))
-        return self.activation(self.norm(x.contiguous()))
+        if x.is_cpu and x.shape[1] <= 3 and isinstance(self.pool, nn.MaxPool2d):
+            x = convolve_and_pool(x, self.filters)  # the same as below, but faster on an image's few channels
+        else:
+            x = self.pool(self.filters(x.to(memory_format=torch.channels_last))).contiguous()
+        return self.activation(self.norm(x))

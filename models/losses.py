@@ -21,7 +21,7 @@ class TokenLoss(torch.autograd.Function):
         weights = (targets != PAD) / (targets != PAD).sum()
         probabilities = logits.softmax(1)
         surprise = -probabilities.gather(1, targets).float().clamp_min(1e-37).log()
-        lead = logits.gather(1, targets) - logits.mean(1, keepdim=True)  # of the target over the mean token
+        lead = logits.gather(1, targets) - logits.sum(1, keepdim=True) / logits.shape[1]  # over the mean token
         context.saved = probabilities, targets, weights, smoothing
         return ((surprise + smoothing * lead) * weights).sum()
 

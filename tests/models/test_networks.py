@@ -3,6 +3,7 @@ import torch
 from torch.nn import functional as F
 
 from tercet.models import MLP, LeNet
+from tercet.models.fused_pooling import convolve_and_pool
 from tercet.models.layers import Dropout
 from tercet.models.losses import TokenLoss
 from tercet.models.optimization import Muon, rate_factor
@@ -32,6 +33,16 @@ def test_the_token_loss_equals_pytorchs(smoothing):
     theirs = F.cross_entropy(logits, targets, ignore_index=PAD, label_smoothing=smoothing)
     assert ours.item() == pytest.approx(theirs.item())
     torch.testing.assert_close(torch.autograd.grad(3 * ours, logits), torch.autograd.grad(3 * theirs, logits))
+
+
+@pytest.mark.parametrize(("channels", "side", "padding"), [(1, 28, 2), (3, 33, 0)])
+def test_fused_pooling_equals_pytorchs(channels, side, padding):
+    layer = torch.nn.Conv2d(channels, 6, 5, padding=padding).double()
+    images = torch.randn(3, channels, side, side, dtype=torch.float64)
+    images[:, :, :15] = 0  # a blank background, where all four corners tie
+    outputs = convolve_and_pool(images, layer), F.max_pool2d(layer(images), 2)
+    torch.testing.assert_close(*outputs)
+    torch.testing.assert_close(*(torch.autograd.grad(one.sin().sum(), list(layer.parameters())) for one in outputs))
 
 
 def test_dropout_keeps_the_mean():
