@@ -74,7 +74,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=5)
     seeds = range(parser.parse_args().seeds)
-    stock = [alone(stock_lightning, seed, scratch("stock")) for seed in seeds]
+    stock = [alone(stock_lightning, seed, scratch("stock")) for seed in seeds[:3]]
     show("Stock Lightning, to 99.0%", stock)
     stock_seconds, plain = median(one["seconds"] for one in stock), alone(plain_loop)
     show("Plain loop, tensors preloaded", [plain])

@@ -1,6 +1,7 @@
 """What every datamodule shares: read, split, fit an encoder on the training rows, and serve batches."""
 
 import hashlib
+import os
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, ClassVar
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import torch
 from lightning import LightningDataModule
+from numpy.typing import NDArray
 from torch import Tensor
 
 from tercet.datamodules.batching import Batches, even_batches
@@ -28,15 +30,26 @@ class Examples:
     groups: Rows | None = None  # rows with the same number stay in one split
     names: list[str] | None = None  # how users know each example. Default: its position
 
-    def inputs_at(self, rows: Rows) -> Any:
-        return self.inputs[rows] if isinstance(self.inputs, np.ndarray) else self.inputs.iloc[rows]
+    def __post_init__(self) -> None:
+        self.targets = self.targets if self.targets.dtype.kind == "f" else self.targets.astype(str)
+
+    @cached_property
+    def hashes(self) -> NDArray[np.uint64]:
+        """Equal for equal inputs."""
+        if not isinstance(self.inputs, np.ndarray):
+            return pd.util.hash_pandas_object(self.inputs, index=False).to_numpy()
+        pixels = self.inputs.reshape(len(self.inputs), -1)
+        weights = np.frombuffer(hashlib.shake_128().digest(8 * pixels.shape[1]), np.uint64)
+        return np.einsum("ij,j", pixels, weights)  # a random linear hash, modulo 2**64
 
     def digest(self, rows: Rows) -> str:
-        digest = hashlib.sha256()
-        for values in (self.inputs, self.targets):
-            hashes = values if isinstance(values, np.ndarray) else pd.util.hash_pandas_object(values, index=False)
-            digest.update(np.ascontiguousarray(np.asarray(hashes)[rows]).data)
-        return digest.hexdigest()
+        targets = pd.util.hash_pandas_object(self.targets.iloc[rows], index=False).to_numpy()
+        return hashlib.sha256(self.hashes[rows].tobytes() + targets.tobytes()).hexdigest()
+
+    def count_repeats(self, rows: Rows) -> int:
+        """How many of `rows` have a copy or a relative among the others."""
+        labelings = [self.hashes] if self.groups is None else [self.hashes, self.groups]
+        return int(np.any([np.isin(labels[rows], np.delete(labels, rows)) for labels in labelings], 0).sum())
 
 
 def consecutive(parts: dict[str, Any]) -> dict[str, Rows]:
@@ -76,6 +89,9 @@ class DataModule(LightningDataModule):
         )
         require(folds is None or (folds > 1 and 0 <= fold < folds), f"There is no fold {fold} of {folds}.")
         self.save_hyperparameters(logger=False)
+        self.hparams.update(
+            {key: os.fspath(path) for key, path in self.hparams.items() if isinstance(path, os.PathLike)}
+        )
         self.batch_size, self.fractions = batch_size, {"test": test_fraction, "val": val_fraction}
         self.fold = (fold, folds) if folds else None
         self.seed = global_seed()
@@ -97,7 +113,8 @@ class DataModule(LightningDataModule):
 
     def notes(self) -> list[str]:
         """What users should know of how the data was read."""
-        return []
+        left_out = len(self.examples.targets) - sum(map(len, self.splits.values()))
+        return [f"{left_out:,} training rows are left out, as they repeat or go with held-out ones."] * (left_out > 0)
 
     def caveat(self) -> str:
         """What must be said beside any score on this data."""

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tercet.console import SPLITS
 from tercet.datamodules.base import Examples
 from tercet.datamodules.downloads import data_folder, download
 from tercet.datamodules.readers.sentences import read_aligned, read_pairs
-from tercet.datamodules.splits import TITLES, Rows
+from tercet.datamodules.splits import Rows
 from tercet.datamodules.translation import TranslationData
 
 
@@ -20,13 +21,10 @@ class MiniCorpus(TranslationData):
             return self.paired(train=read_pairs(path))
 
     def split(self) -> dict[str, Rows]:
-        return dict.fromkeys(TITLES, np.arange(len(self.examples.targets)))
+        return dict.fromkeys(SPLITS, np.arange(len(self.examples.targets)))
 
     def caveat(self) -> str:
         return "These are the sentences that it was trained on: the scores show memorisation, not translation."
-
-    def notes(self) -> list[str]:
-        return []
 
 
 class Tatoeba(TranslationData):
@@ -68,4 +66,4 @@ class Multi30k(TranslationData):
 
     def read(self) -> Examples:
         paths = self.fetch()
-        return self.paired(**{name: read_aligned(*pair) for name, *pair in zip(TITLES, paths[::2], paths[1::2])})
+        return self.paired(**{name: read_aligned(*pair) for name, *pair in zip(SPLITS, paths[::2], paths[1::2])})

@@ -1,5 +1,6 @@
 """Images: the family, and a user's own folder or IDX files."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,17 @@ from torch import Tensor
 from tercet.datamodules.augmentation import distort
 from tercet.datamodules.base import DataModule, Examples, consecutive
 from tercet.datamodules.image_encoder import ImageEncoder, resized
-from tercet.datamodules.readers.pictures import Pixels, find_pictures, is_idx, open_picture, read_labelled_idx
+from tercet.datamodules.readers.pictures import (
+    Pixels,
+    find_pictures,
+    is_hidden,
+    is_idx,
+    open_picture,
+    read_labelled_idx,
+)
 from tercet.datamodules.splits import Rows
 from tercet.datamodules.targets import describe_targets
-from tercet.errors import require
+from tercet.errors import listing, require
 from tercet.spec import Batch, Spec
 
 MOST_BYTES = 8 * 2**30  # of all images, once resized
@@ -100,21 +108,28 @@ class Images(ImageData):
         require(self.path.exists(), f"There is no folder {self.path}.")
         sources = ready_made_splits(self.path) | {name: Path(path) for name, path in self.held_out.items() if path}
         parts = {name: self.read_source(source) for name, source in sources.items()}
-        images = np.ascontiguousarray(joined(parts))
+        images = np.concatenate([part[0] for part in parts.values()])
+        is_grey = not self.encoder and not np.ptp(images, axis=1).any()
+        images = np.ascontiguousarray(images[:, :1] if is_grey else images)
         labels, names = ([item for part in parts.values() for item in part[index]] for index in (1, 2))
         given = consecutive({name: part[1] for name, part in parts.items()})
-        copies = pd.factorize(np.array([image.tobytes() for image in images], object))[0]  # must not span splits
-        return Examples(images, pd.Series(labels, dtype=str), given, None if given else copies, names)
+        examples = Examples(images, pd.Series(labels, dtype=str), given, names=names)
+        examples.groups = pd.factorize(examples.hashes)[0]  # copies of an image must not span splits
+        return examples
+
+    def notes(self) -> list[str]:
+        return [f"Classes: {listing(self.spec.classes, most=30)}", *super().notes()]
 
     def read_source(self, source: Path) -> tuple[Pixels, list[str], list[str]]:
-        """Images in RGB, their labels and their names."""
-        shape = [3, self.size, self.size]
+        """Images, their labels and their names."""
+        shape = self.encoder.shape if self.encoder else [3, self.size, self.size]
         if is_idx(source):
-            pixels, classes = read_labelled_idx(source)
+            pixels, digits = read_labelled_idx(source)
             images = np.stack([resized(Image.fromarray(image), shape) for image in pixels])
-            return images, list(map(str, classes)), [f"{source.name}[{index}]" for index in range(len(images))]
+            return images, list(map(str, digits)), [f"{source.name}[{index}]" for index in range(len(images))]
         require(source.is_dir(), f"{source} must be a folder with a sub-folder for each class, or an IDX file.")
-        files = [path for path in find_pictures(source) if path.parent != source]
+        classes = [entry for entry in sorted(source.iterdir()) if entry.is_dir() and not is_hidden(entry.name)]
+        files = [path for folder in classes for path in find_pictures(folder)]
         require(files, f"{source} has no images in sub-folders. Put each class's images in a folder of its name.")
         require(
             len(files) * np.prod(shape) <= MOST_BYTES,
@@ -126,27 +141,17 @@ class Images(ImageData):
         return images, [path.parts[0] for path in relative], [path.as_posix() for path in relative]
 
 
-def joined(parts: dict[str, tuple[Pixels, list[str], list[str]]]) -> Pixels:
-    """All the images, with one channel if the training source has no colour."""
-    first = parts["train"][0]
-    images = np.concatenate([part[0] for part in parts.values()])
-    is_grey = np.array_equal(first[:, 0], first[:, 1]) and np.array_equal(first[:, 0], first[:, 2])
-    if not is_grey:
-        return images
-    return (
-        np.asarray(Image.fromarray(np.moveaxis(images, 1, 3).reshape(len(images), -1, 3)).convert("L"))
-        .reshape(len(images), 1, *images.shape[2:])
-        .copy()
-    )
-
-
 def ready_made_splits(path: Path) -> dict[str, Path]:
     """Folders or IDX files named train, val and test are splits, not classes."""
     words = {"train": "train", "training": "train", "test": "test", "testing": "test", "t10k": "test"}
     words |= dict.fromkeys(["val", "valid", "validation", "dev"], "val")
     entries = sorted(path.iterdir(), reverse=True) if path.is_dir() else []
     files = [entry for entry in entries if is_idx(entry) and "images" in entry.name]
-    named = {entry: entry.name.lower() for entry in entries if entry.is_dir() and any(entry.glob("*/"))}
+    named = {
+        entry: re.sub(r"[ _-]?(set|data)$", "", entry.name.lower())
+        for entry in entries
+        if entry.is_dir() and any(entry.glob("*/"))
+    }
     named |= {entry: word for entry in files for word in entry.name.lower().split("-") if word in words}
     splits = {words[word]: entry for entry, word in named.items() if word in words}
     return {"train": splits.pop("train"), **splits} if "train" in splits else {"train": files[0] if files else path}

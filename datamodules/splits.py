@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from tercet.console import SPLITS
 from tercet.errors import require
 
 Rows = NDArray[np.intp]
-TITLES = {"train": "training", "val": "validation", "test": "test"}
 
 
 def split_rows(
@@ -36,9 +36,9 @@ def split_rows(
             taken = evenly_spaced(starts, size)
         splits[name], rows, starts = np.sort(rows[taken]), rows[~taken], starts[~taken]
     splits["train"] = np.union1d(rows, kept)
-    for name, title in TITLES.items():
+    for name, title in SPLITS.items():
         require(len(splits[name]), f"Too little data: {len(np.unique(groups))} unrelated rows leave none for {title}.")
-    return {name: splits[name] for name in TITLES}
+    return {name: splits[name] for name in SPLITS}
 
 
 def spread(rows: Rows, strata: Rows, groups: Rows, generator: np.random.Generator) -> tuple[Rows, NDArray[np.bool_]]:

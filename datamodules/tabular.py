@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from tercet.datamodules.base import DataModule, Examples, consecutive
-from tercet.datamodules.readers.columns import Layout, columns_of, find_column, infer_layout
+from tercet.datamodules.readers.columns import FEATURES, Layout, columns_of, find_column, infer_layout, is_name
 from tercet.datamodules.readers.labels import read_targets
 from tercet.datamodules.readers.table import read_table
 from tercet.datamodules.readers.values import Spelling, keys_of
@@ -104,8 +104,7 @@ class Table(TabularData):
 
     def read_cells(self) -> tuple[pd.DataFrame, bool]:
         """The file as it is written, and whether it has a header."""
-        named = isinstance(self.target, str) and not self.target.lstrip("-").isdigit()
-        return read_table(self.path, self.header, [str(self.target)] if named else [], self.sheet)
+        return read_table(self.path, self.header, [str(self.target)] * is_name(self.target), self.sheet)
 
     def read(self) -> Examples:
         cells, has_header = self.read_cells()
@@ -127,9 +126,11 @@ class Table(TabularData):
         if not labelled.all():
             self.remarks.append(f"{(~labelled).sum():,} rows have no {target!r} and are left out.")
             table, targets = table[labelled].reset_index(drop=True), targets[labelled].reset_index(drop=True)
-        inputs = table[layout.named("number", "boolean", "date", "category")]
+        inputs = table[layout.named(*FEATURES)]
         names = table[ids[0]].astype(str).tolist() if (ids := layout.named("id")) else None
-        return Examples(inputs, targets, given, self.related_rows(table, inputs, bool(given)), names)
+        examples = Examples(inputs, targets, given, names=names)
+        examples.groups = self.related_rows(table, examples)
+        return examples
 
     def lay_out(self, cells: pd.DataFrame, has_header: bool) -> Layout:
         names = list(cells.columns)
@@ -143,20 +144,24 @@ class Table(TabularData):
         require(target not in kinds, f"{target!r} is the target, so it cannot also be read as {kinds.get(target)}.")
         return infer_layout(cells, kinds | {target: "target"}, has_header, self.spelling)
 
-    def related_rows(self, table: pd.DataFrame, inputs: pd.DataFrame, has_own_split: bool) -> Rows | None:
+    def related_rows(self, table: pd.DataFrame, examples: Examples) -> Rows | None:
         assert self.layout
         links = []
         for name in self.layout.named("group"):
             keys = keys_of(table[name])
             links.append(np.where(keys == "", -1 - np.arange(len(keys)), pd.factorize(keys)[0]))
         # A copy of a training row would be an easy test. But in a table of a few coarse columns, repeats are the
-        # nature of the data; and a split that the user made stays as it is.
-        copies, distinct = pd.factorize(pd.util.hash_pandas_object(inputs, index=False))
+        # nature of the data, as they are if the user's own held-out file has them.
+        inputs, (copies, distinct) = examples.inputs, pd.factorize(examples.hashes)
         is_detailed = len(distinct) > len(inputs) / 2 or any(inputs[name].nunique() > 50 for name in inputs)
-        if len(distinct) < len(inputs) and is_detailed and not has_own_split:
+        if (
+            len(distinct) < len(inputs)
+            and is_detailed
+            and not any(map(examples.count_repeats, examples.given.values()))
+        ):
             self.remarks.append(f"{len(inputs) - len(distinct):,} rows repeat another, and stay in its split.")
             links.append(copies)
         return connect(*links) if links else None
 
     def notes(self) -> list[str]:
-        return [*self.encoder.describe(), *self.remarks]
+        return [*self.encoder.describe(), *self.remarks, *super().notes()]

@@ -102,10 +102,7 @@ class TranslationData(DataModule):
         return [translations[source] for source in self.examples.inputs.iloc[rows].tolist()]
 
     def notes(self) -> list[str]:
-        notes = [f"{self.spec.vocabulary_size:,} subwords."]
-        if shared := len(self.examples.targets) - sum(map(len, self.splits.values())):
-            notes.append(f"{shared:,} training pairs are left out, as their source is also held out.")
-        return notes
+        return [f"{self.spec.vocabulary_size:,} subwords.", *super().notes()]
 
 
 class Pairs(TranslationData):

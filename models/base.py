@@ -10,7 +10,7 @@ from lightning import LightningModule
 from torch import Tensor, nn
 from torch.optim import Optimizer
 
-from tercet.errors import require
+from tercet.errors import require, require_fractions
 from tercet.models.initialization import Init, initialize
 from tercet.models.layers import fast_at_bfloat16
 from tercet.models.optimization import OptimizerName, Schedule, make_optimizer, rate_factor
@@ -60,8 +60,8 @@ class Network(LightningModule):
         """
         super().__init__()
         require(learning_rate > 0, f"learning_rate must be above 0, not {learning_rate}.")
-        require(weight_decay >= 0, f"weight_decay must be at least 0, not {weight_decay}.")
-        require(0 <= warmup < 1, f"warmup is a share of the steps, from 0 to below 1, not {warmup}.")
+        require(min(weight_decay, init_scale) >= 0, "weight_decay and init_scale must be at least 0.")
+        require_fractions(warmup=warmup, momentum=momentum or 0, beta2=beta2)
         require(patience is None or patience > 0, f"patience must be at least 1, not {patience}.")
         self.save_hyperparameters(logger=False)
         self.learning_rate, self.schedule, self.warmup = learning_rate, schedule, warmup
@@ -157,7 +157,12 @@ class Network(LightningModule):
         layers = list(self.weighted_layers().values())[1:-1]
         return [weight for layer in layers for name, weight in layer.named_parameters() if is_weight(name, weight)]
 
+    def on_train_start(self) -> None:
+        self.validates_every = self.trainer.check_val_every_n_epoch
+
     def on_train_epoch_start(self) -> None:
+        ends_cycle = self.current_epoch + 1 in (*self.restarts, self.trainer.max_epochs)  # so likely to be the best
+        self.trainer.check_val_every_n_epoch = self.validates_every and (1 if ends_cycle else self.validates_every)
         seed = derive_seed(self.seed, "epoch", self.current_epoch, self.global_rank)
         torch.default_generator.manual_seed(seed)
         if self.device.type != "cpu":
@@ -168,10 +173,11 @@ class Network(LightningModule):
         if self.schedule != "constant" or self.warmup:
             trainer = self.trainer
             steps = trainer.num_training_batches
-            epochs = trainer.max_epochs if trainer.max_steps < 0 else trainer.max_steps / steps
-            require(epochs and epochs > 0, "A schedule needs an end: set --trainer.max_epochs.")
+            ends = trainer.max_epochs, trainer.max_steps * trainer.accumulate_grad_batches / steps
+            epochs = min((end for end in ends if end and end > 0), default=0)
+            require(epochs, "A schedule needs an end: set --trainer.max_epochs.")
             now = self.current_epoch + (batch_idx + 0.5) / steps
-            factor = rate_factor(self.schedule, self.warmup, now, [0, *self.restarts, epochs or 0])
+            factor = rate_factor(self.schedule, self.warmup, now, [0, *self.restarts, epochs])
             for group in trainer.optimizers[0].param_groups:
                 group["lr"] = self.learning_rate * factor
 

@@ -36,9 +36,13 @@ class Hypotheses(NamedTuple):
 Step = Callable[[Tensor, State, int], tuple[Tensor, State]]  # last tokens, state, position -> logits, state
 
 
+def check_beam_size(beam_size: int) -> None:
+    require(1 <= beam_size <= WIDEST_BEAM, f"beam_size must be from 1 to {WIDEST_BEAM}, not {beam_size}.")
+
+
 def search(step: Step, state: State, limits: Tensor, beam_size: int, length_penalty: float) -> Hypotheses:
     """Translate each sentence in at most its `limits` tokens, END included."""
-    require(1 <= beam_size <= WIDEST_BEAM, f"beam_size must be from 1 to {WIDEST_BEAM}, not {beam_size}.")
+    check_beam_size(beam_size)
     if beam_size == 1:
         return greedy_search(step, state, limits, length_penalty)
     return beam_search(step, state, limits, beam_size, length_penalty)

@@ -6,7 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from tercet.errors import require
+from tercet.errors import require_fractions
 
 Activation = Literal["relu", "tanh", "sigmoid", "silu", "gelu"]
 ACTIVATIONS = {"relu": nn.ReLU, "tanh": nn.Tanh, "sigmoid": nn.Sigmoid, "silu": nn.SiLU, "gelu": nn.GELU}
@@ -36,7 +36,7 @@ class Dropout(nn.Module):
 
     def __init__(self, rate: float) -> None:
         super().__init__()
-        require(0 <= rate < 1, f"dropout must be from 0 to below 1, not {rate}.")
+        require_fractions(dropout=rate)
         self.rate = rate
 
     def forward(self, x: Tensor) -> Tensor:

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from tercet.errors import require
+from tercet.errors import require, require_fractions
 from tercet.models.base import Network, Outputs, Scores
-from tercet.models.decoding import Hypotheses, State, search
+from tercet.models.decoding import Hypotheses, State, check_beam_size, search
 from tercet.models.layers import Dropout
 from tercet.models.losses import TokenLoss
 from tercet.models.metrics import translation_scores
@@ -62,6 +62,8 @@ class Seq2Seq(Network):
         require(min(width, encoder_layers, decoder_layers, feed_forward) > 0, "Widths and depths must be at least 1.")
         require(heads >= 0 and width % (2 * heads or 2) == 0, f"width {width} is not a multiple of 2 × {heads} heads.")
         require(0 <= teacher_forcing <= 1, f"teacher_forcing must be from 0 to 1, not {teacher_forcing}.")
+        require_fractions(label_smoothing=label_smoothing)
+        check_beam_size(beam_size)
         self.width, self.heads, self.feed_forward = width, heads, feed_forward
         self.encoder_layers, self.decoder_layers = encoder_layers, decoder_layers
         self.dropout, self.token_dropout = Dropout(dropout), Dropout(token_dropout)

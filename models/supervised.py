@@ -5,7 +5,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from tercet.errors import require
+from tercet.errors import require, require_fractions
 from tercet.models.base import Network, Outputs, Scores
 from tercet.models.tasks import Classification, Regression
 from tercet.spec import Batch, Spec
@@ -30,7 +30,7 @@ class Supervised(Network):
             min_recall: For two classes: move the decision threshold to reach this recall on validation data.
         """
         super().__init__(**kwargs)
-        require(0 <= label_smoothing < 1, f"label_smoothing must be from 0 to below 1, not {label_smoothing}.")
+        require_fractions(label_smoothing=label_smoothing)
         require(min_recall is None or 0 < min_recall <= 1, f"min_recall is a fraction such as 0.9, not {min_recall}.")
         self.single_logit, self.label_smoothing = single_logit, label_smoothing
         self.class_weights, self.min_recall = class_weights, min_recall

@@ -4,6 +4,8 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+SPLITS = {"train": "training", "val": "validation", "test": "test"}
+
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)

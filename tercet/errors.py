@@ -25,6 +25,11 @@ def require(condition: object, message: str) -> None:
         raise UserError(message)
 
 
+def require_fractions(**settings: float) -> None:
+    for name, value in settings.items():
+        require(0 <= value < 1, f"{name} must be from 0 to below 1, not {value}.")
+
+
 def listing(names: Iterable[object], most: int = 8) -> str:
     quoted = [repr(str(name)) for name in names]
     return ", ".join(quoted[:most]) + (f" and {len(quoted) - most} more" if len(quoted) > most else "")

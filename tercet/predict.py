@@ -68,13 +68,15 @@ class TablePredictor(Predictor):
         """`inputs` is a DataFrame or the path of a table. `decimal` and `day_first` settle a spelling left open."""
         layout, fixed = self.encoder.layout, Spelling(**spelling)
         if isinstance(inputs, str | PathLike):
-            tables: Iterable[pd.DataFrame] = table_chunks(Path(inputs), None, layout.names, sheet)
+            tables: Iterable[pd.DataFrame] = table_chunks(
+                Path(inputs), None if layout.header else False, layout.names, sheet
+            )
         else:
             table = pd.DataFrame(inputs)
             is_unnamed = list(table.columns) == list(range(table.shape[1])) and "0" not in layout.names
             table = table.set_axis(unique_names([""] * table.shape[1] if is_unnamed else table.columns), axis=1)
             layout = replace(layout, header=layout.header and isinstance(inputs, pd.DataFrame))
-            tables = [table]
+            tables = [self.with_words_restored(table, layout.locate(table))]
         for cells in tables:
             layout = replace(layout, spelling=layout.spelling_of(cells, fixed))  # later chunks may show less of it
             parsed = layout.parse(cells, fixed=layout.spelling)
@@ -83,6 +85,14 @@ class TablePredictor(Predictor):
             predictions = self.frame(self.encoder.encode(parsed)).set_axis(cells.index)
             ids = [name for name in layout.named("id", "group") if name in parsed]
             yield pd.concat([parsed[ids], predictions], axis=1)
+
+    def with_words_restored(self, table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
+        """pandas reads the categories None and NA as missing. Where training had one and no blanks, that is the gap."""
+        for name, known in self.encoder.categories.items():
+            words = [word for word in ("none", "na", "n/a", "null", "nan") if word in known]
+            if words and "" not in known and name in found:
+                table = table.assign(**{found[name]: table[found[name]].astype(object).fillna(words[0])})
+        return table
 
 
 class ImagePredictor(Predictor):

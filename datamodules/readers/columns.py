@@ -8,12 +8,13 @@ import pandas as pd
 from tercet.datamodules.readers import values
 from tercet.datamodules.readers.table import name_key, unnamed
 from tercet.datamodules.readers.values import Spelling
-from tercet.errors import UserError, listing, require, suggestion
+from tercet.errors import listing, require, suggestion
 
 FEATURES = ("number", "boolean", "date", "category")
 ID_NAME = re.compile(
     r"(?i:(^|[\s_.-])(id|uuid|guid)($|[\s_.-])|^(index|row ?(number|names?)|unnamed: 0)$)|[a-z](ID|Id)$"
 )
+NUMBERED = re.compile(r"(?i)(?<!pa)id$|(no|nr|num|number|key|#)\.?$|^column 0$")  # an id if its values all differ
 SAMPLE = 5000  # cells that decide a column's kind
 
 
@@ -41,21 +42,32 @@ class Layout:
         return [column.name for column in self.columns if column.kind in kinds]
 
     def spelling_of(self, cells: pd.DataFrame, fixed: Spelling | None = None) -> Spelling:
-        return (fixed or Spelling()).otherwise(Spelling.shown_by(cells)).otherwise(self.spelling)
+        found = self.locate(cells)
+        used = cells[[found[name] for name in self.named("number", "date", "target") if name in found]]
+        return (fixed or Spelling()).otherwise(Spelling.shown_by(used)).otherwise(self.spelling)
 
     def locate(self, cells: pd.DataFrame) -> dict[str, str]:
         """For each of these columns that `cells` has, its name there."""
         theirs = list(cells.columns)
         if not self.header and set(theirs) <= {unnamed(position) for position in range(len(theirs))}:
-            width = len(theirs) - (len(theirs) > 1 and bool((values.as_text(cells.iloc[:, -1]) == "").all()))
-            features = self.named(*FEATURES)
-            for ours in (self.names, [name for name in self.names if name not in self.named("target")], features):
-                if len(ours) in (len(theirs), width):
-                    return dict(zip(ours, theirs))
-            raise UserError(f"Without a header, {len(self.names)} columns are expected, but there are {len(theirs)}.")
+            return self.locate_by_position(cells)
         loose = {name_key(name): name for name in reversed(theirs) if name not in self.names}
         found = {name: name if name in cells else loose.get(name_key(name)) for name in self.names}
         return {name: there for name, there in found.items() if there is not None}
+
+    def locate_by_position(self, cells: pd.DataFrame) -> dict[str, str]:
+        """Without a header, the columns are those of training; or those but the target; or the features alone."""
+        theirs, features = list(cells.columns), self.named(*FEATURES)
+        widths = {len(theirs), len(theirs) - bool(len(cells) and (values.as_text(cells.iloc[:, -1]) == "").all())}
+        orders = self.names, [name for name in self.names if name not in self.named("target")], features
+        fits = [dict(zip(ours, theirs)) for ours in orders if len(ours) in widths]
+        fits = fits[:1] if len(widths) == 1 else fits
+        require(fits, f"Without a header, {len(self.names)} columns are expected, but there are {len(theirs)}.")
+        require(
+            all(fit[name] == fits[0][name] for fit in fits for name in features),
+            "With no header and an empty last column, it is unclear which column is which. Remove the empty one.",
+        )
+        return fits[0]
 
     def parse(self, cells: pd.DataFrame, labelled: bool = False, fixed: Spelling | None = None) -> pd.DataFrame:
         """Features as values, beside the ids and, if `labelled`, the target. `attrs` has remarks for the user."""
@@ -101,11 +113,16 @@ def check_unreadable(cells: pd.Series, parsed: pd.Series, kind: str) -> list[str
     return [f"{example}; they count as missing."] if len(strange) else []
 
 
+def is_name(wanted: str | int | None) -> bool:
+    """False for a position."""
+    return isinstance(wanted, str) and not re.fullmatch(r"-?\d+", wanted)
+
+
 def find_column(wanted: str | int, names: list[str]) -> str:
     """The column of that name, however spelt, or else at that position."""
     if str(wanted) in names:
         return str(wanted)
-    if re.fullmatch(r"-?\d+", str(wanted)):
+    if not is_name(wanted):
         require(-len(names) <= int(wanted) < len(names), f"There is no column {wanted}: the table has {len(names)}.")
         return names[int(wanted)]
     matches = [name for name in names if name_key(name) == name_key(wanted)]
@@ -126,14 +143,17 @@ def infer_layout(cells: pd.DataFrame, fixed_kinds: dict[str, str], header: bool,
         Column(name, fixed_kinds.get(name) or infer_kind(cells[name], position, spelling))
         for position, name in enumerate(cells.columns)
     ]
-    return Layout(columns, header, spelling)
+    layout = Layout(columns, header, spelling)
+    layout.spelling = layout.spelling_of(cells, fixed)
+    return layout
 
 
 def infer_kind(cells: pd.Series, position: int, spelling: Spelling) -> str:
     if len(cells) > SAMPLE:
         sample = cells.sample(SAMPLE, random_state=0)
         kind = infer_kind(sample, position, spelling)
-        if kind in ("number", "date", "category"):  # other verdicts can be overturned by rows outside the sample
+        may_be_serial = position == 0 and kind == "number"
+        if kind in ("number", "date", "category") and not may_be_serial:  # other rows can overturn any other verdict
             return kind
     text = values.as_text(cells)
     keys = values.keys_of(text)
@@ -148,14 +168,16 @@ def infer_kind(cells: pd.Series, position: int, spelling: Spelling) -> str:
     if len(known) and values.looks_like_date(known).mean() >= 0.9:
         return "date"
     if len(known) and values.looks_numeric(known).mean() >= 0.9:
-        return "id" if position == 0 and is_serial(values.parse_numbers(cells, spelling)) else "number"
+        may_be_id = position == 0 or NUMBERED.search(str(cells.name))
+        return "id" if may_be_id and is_serial(values.parse_numbers(cells, spelling)) else "number"
     if distinct > max(0.9 * len(known), 20):
         return "id" if position == 0 or known.str.count(" ").median() < 3 else "text"
     return "category"
 
 
 def is_serial(numbers: pd.Series) -> bool:
-    """Whole numbers that all differ, in a column with no name, or that count the rows."""
+    """Whole numbers that all differ, under a name that suggests an id, or counting rows and not years."""
     if len(numbers) < 20 or not (numbers % 1 == 0).all() or not numbers.is_unique:
         return False
-    return numbers.name == unnamed(0) or (numbers.max() - numbers.min() == len(numbers) - 1 and numbers.min() in (0, 1))
+    counts_rows = numbers.max() - numbers.min() == len(numbers) - 1 and not 1500 < numbers.min() < 2100
+    return bool(NUMBERED.search(str(numbers.name)) or counts_rows)

@@ -11,8 +11,12 @@ from PIL import Image, ImageOps
 from tercet.datamodules.readers.text import open_file
 from tercet.errors import UserError, require
 
-SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm"}
+SUFFIXES = {".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".ppm", ".heic"}
 Pixels = NDArray[np.uint8]
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX"))
 
 
 def find_pictures(folder: Path) -> list[Path]:
@@ -21,7 +25,7 @@ def find_pictures(folder: Path) -> list[Path]:
         path
         for path in folder.rglob("*")
         if path.suffix.lower() in SUFFIXES
-        and not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+        and not any(map(is_hidden, path.relative_to(folder).parts))
         and not path.is_dir()
     )
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from tercet.datamodules.readers.columns import find_column
+from tercet.datamodules.readers.columns import find_column, is_name
 from tercet.datamodules.readers.grid import read_grid
 from tercet.datamodules.readers.table import unique_names
 from tercet.datamodules.readers.text import read_lines
@@ -49,7 +49,7 @@ def read_pairs(path: Path, source: str | int | None = None, target: str | int | 
     others = iter(name for name in wordy if name not in chosen)
     chosen = [name or next(others, None) for name in chosen]
     require(all(chosen), f"{path} needs two columns of sentences. For two aligned files, add --data.target_path.")
-    is_named = any(isinstance(wanted, str) and not wanted.lstrip("-").isdigit() for wanted in (source, target))
+    is_named = is_name(source) or is_name(target)
     start = int(is_named or cells.iloc[0][chosen].str.fullmatch(HEADER_WORD).all())
     return complete_pairs(cells[chosen[0]].iloc[start:].tolist(), cells[chosen[1]].iloc[start:].tolist(), path)
 

@@ -79,20 +79,23 @@ def parse_numbers(cells: pd.Series, spelling: Spelling) -> pd.Series:
 
 
 def numbers_from_text(text: pd.Series, spelling: Spelling) -> pd.Series:
-    if spelling.decimal != "comma":
+    if spelling.decimal == "point" or (spelling.decimal is None and not text.str.contains(".", regex=False).any()):
         try:
             return to_float(text.mask(text.isin(BLANK)))  # plain numbers, the usual case, need no patterns
         except pa.ArrowInvalid:
             pass
     bare, point, comma = readings(text)
-    if spelling.decimal is None and (unclear := point & comma & bare.str.contains(",")).any():
+    # 1.234 is taken as it looks, unless it stands beside whole numbers in a file that has no other decimals.
+    unclear = point & comma & bare.str.contains("[.,]" if bare.str.fullmatch(r"\d+").any() and len(bare) > 9 else ",")
+    if spelling.decimal is None and unclear.any():
         raise UserError(
-            f"In column {text.name!r}, {text[unclear].iloc[0]!r} could have a decimal comma or a thousands comma.\n"
+            f"In column {text.name!r}, {text[unclear].iloc[0]!r} could have a decimal mark or a thousands mark.\n"
             "Say which the decimal mark is: --data.decimal point, or --data.decimal comma."
         )
     with_comma = comma & (~point | (spelling.decimal == "comma"))
     plain = bare.str.replace(",", "").mask(with_comma, bare.str.replace(".", "").str.replace(",", "."))
-    return to_float(plain.where(point | comma))
+    numbers = to_float(plain.where(point | comma))
+    return numbers.mask(text.str.endswith("%"), numbers / 100)  # as a workbook stores it
 
 
 def to_float(text: pd.Series) -> pd.Series:
@@ -131,7 +134,7 @@ def keys_of(cells: pd.Series, keep_case: bool = False) -> pd.Series:
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     keys = normalized(as_text(pd.Series(distinct))).str.replace(r"\s+", " ", regex=True)
     keys = keys.str.replace(r"^'([=+@-])", r"\1", regex=True)  # the guard that `write_csv` adds
-    keys = keys.str.replace(r"^(-?\d+)[.,]0+$", r"\1", regex=True).str.replace(r"(\pL)\.$", r"\1", regex=True)
+    keys = keys.str.replace(r"^(-?\d+)(?:\.0+|,00?)$", r"\1", regex=True).str.replace(r"(\pL)\.$", r"\1", regex=True)
     keys = (keys if keep_case else keys.str.lower()).mask(keys.isin(BLANK), "")
     return pd.Series(keys.array.take(codes), cells.index, name=cells.name)
 

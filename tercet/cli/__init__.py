@@ -54,6 +54,7 @@ def main(args: list[str] | None = None) -> None:
         sys.exit(128 + stop.args[0])
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
     except Exception as error:
         from tercet.cli.messages import explain
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -63,7 +63,7 @@ def run_predict(args: list[str]) -> None:
             not given or predictor.model.spec.kind == kind, f"{', '.join(given)} is only for a model of {kind} data."
         )
     with ExitStack() as stack:
-        output = stack.enter_context(replacing(checked_output(options))) if options.output else sys.stdout.buffer
+        output = stack.enter_context(open_output(options)) if options.output else sys.stdout.buffer
         if isinstance(predictor, Translator):
             translate(predictor, options, output)
         else:
@@ -79,7 +79,7 @@ def import_model_class(config: Path) -> None:
     import_module(name.rpartition(".")[0] or "tercet.models")
 
 
-def checked_output(options: argparse.Namespace) -> Path:
+def open_output(options: argparse.Namespace) -> AbstractContextManager[IO[bytes]]:
     output = options.output
     for source in (Path(options.input), options.ckpt_path):
         require(
@@ -87,7 +87,7 @@ def checked_output(options: argparse.Namespace) -> Path:
         )
     require(not output.is_dir(), f"--output must be a file, and {output} is a folder.")
     require(output.suffix.lower() not in {*WORKBOOKS, ".parquet", ".ckpt"}, "--output is text: name it .csv or .tsv.")
-    return output
+    return output.open("wb") if output.is_char_device() or output.is_fifo() else replacing(output.resolve())
 
 
 def tabulate(predictor: Predictor, options: argparse.Namespace, output: IO[bytes]) -> None:

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from tercet.console import command_line
+from tercet.console import SPLITS, command_line
 from tercet.reports import charts, drawings
 from tercet.reports.charts import Details
 from tercet.reports.page import Command, Gallery, Page, Picture, Table
-from tercet.reports.wording import SPLITS, number, score_table, verdict
+from tercet.reports.wording import number, score_table, verdict
 from tercet.runs.folder import RunFolder, read_json
 
 

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-SPLITS = {"train": "training", "val": "validation", "test": "test"}
+from tercet.console import SPLITS
+
 HEADLINES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1"}
 HEADLINES |= {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "bleu": "BLEU", "chrf": "chrF"}
 SHARES = ("accuracy", "precision", "recall", "f1", "error_rate")

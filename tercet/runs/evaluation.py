@@ -11,7 +11,7 @@ from tercet.runs.checkpoint import Checkpoint
 from tercet.runs.evidence import gather_evidence
 from tercet.runs.experiment import Experiment
 from tercet.runs.folder import RunFolder, read_json, write_json
-from tercet.runs.intervals import intervals
+from tercet.runs.intervals import with_intervals
 from tercet.runs.probes import sample_rows
 
 
@@ -27,19 +27,21 @@ def evaluate(experiment: Experiment, split: str) -> tuple[Scores, RunFolder | No
     if not trainer.is_global_zero:
         return None
 
-    scores = model.scores | {"intervals": intervals(model.scores, model.outputs)}
+    scores = with_intervals(model.scores, model.outputs)
+    if changed and (seen := data.examples.count_repeats(data.splits["test"])):
+        say(f"Take care: {seen:,} of these rows, or their relatives, are in the data that the run was trained on.")
     if split == "test" and data.kind == "table" and "train" not in changed:
         scores["baselines"] = score_baselines(data, split)
     folder = RunFolder(Path(experiment.config.run_dir or checkpoint.path.parent))
-    is_home = read_json(folder.results).get("run") == checkpoint.run["id"]
-    if not experiment.config.run_dir and (changed or not (is_home or is_unfinished_home(folder, checkpoint))):
+    is_home = folder.belongs_to(checkpoint.run["id"])
+    if not experiment.config.run_dir and (changed or not is_home):
         say("Nothing is saved, as this is not the run's own folder or data. For a report, add --run_dir NEW_FOLDER.")
         return scores, None
     try:
         with folder.locked():
             if experiment.config.run_dir and not is_home:
                 require(folder.is_empty(), f"{folder.path} is not empty. Choose another --run_dir.")
-                folder.write_config(experiment.settings())
+                folder.write_config(checkpoint.run["settings"], checkpoint.run["id"])
                 folder.metrics.write_text(checkpoint.run["metrics"], encoding="utf-8")
             save_evaluation(experiment, folder, checkpoint, split, scores, {})
     except UserError as error:  # the scores are still worth having
@@ -48,10 +50,6 @@ def evaluate(experiment: Experiment, split: str) -> tuple[Scores, RunFolder | No
         say(f"Nothing is saved. {error}")
         return scores, None
     return scores, folder
-
-
-def is_unfinished_home(folder: RunFolder, checkpoint: Checkpoint) -> bool:
-    return not folder.results.exists() and folder.config.exists() and folder.read_config() == checkpoint.run["settings"]
 
 
 def save_evaluation(
@@ -63,7 +61,6 @@ def save_evaluation(
     summary: dict[str, Any],
 ) -> None:
     run, model, data = checkpoint.run, experiment.model, experiment.datamodule
-    scores = {"intervals": intervals(scores, model.outputs)} | scores if "intervals" not in scores else scores
     source = {"checkpoint": checkpoint.path.name, "epoch": run["epochs"] - 1}
     results = {"run": run["id"], "fit_seconds": run["seconds"]} | read_json(folder.results) | summary
     evidence = gather_evidence(model, data, split, experiment.config.samples)

@@ -55,7 +55,7 @@ def data_summary(data: DataModule) -> Evidence:
     if isinstance(inputs, pd.DataFrame):
         blank = sum(int((inputs[name] == "").sum()) for name in inputs.select_dtypes("category"))
         facts = {"columns used": inputs.shape[1], "missing values": int(inputs.isna().sum().sum()) + blank}
-        facts["repeated rows"] = int(pd.util.hash_pandas_object(inputs, index=False).duplicated().sum())
+        facts["repeated rows"] = len(inputs) - len(pd.unique(data.examples.hashes))
     elif spec.kind == "image":
         facts = {"channels × height × width": " × ".join(map(str, spec.shape))}
     return {
@@ -147,10 +147,7 @@ def inside_mlp(model: MLP, data: DataModule, split: str, samples: list[int] | No
             shown = {key: plain(layer[key][:MOST_UNITS, 0]) for key in ("values", "gradients")}
             layer |= shown | {"units": len(layer["values"])}
     batch = data.batch(torch.from_numpy(data.splits[split][:: len(data.splits[split]) // 500 + 1]))
-    untrained = type(model)(**model.hparams)
-    untrained.seed = model.seed
-    untrained.adapt_to(model.spec)
-    networks = {"before training": untrained.to(data.device), "after training": model}
+    networks = {"before training": probes.untrained(model), "after training": model}
     evidence: Evidence = {
         "flows": flows,
         "depth": {when: probes.scale_by_depth(net, batch) for when, net in networks.items()},
@@ -183,7 +180,7 @@ def translations_of(model: Seq2Seq, data: TranslationData, samples: list[int] | 
     columns = data.examples.inputs.iloc[rows].tolist(), [own[0] for own in data.references(rows.tolist())], greedy, beam
     examples = [dict(zip(("source", "reference", "greedy", "beam"), cells)) for cells in zip(*columns)]
     examples.sort(key=lambda example: example["greedy"] == example["beam"])
-    typical = rows[(sources != PAD).sum(1).argsort(stable=True)[[len(rows) // 2, len(rows) * 3 // 4]]]
+    typical = rows[(sources != PAD).sum(1).cpu().argsort(stable=True)[[len(rows) // 2, len(rows) * 3 // 4]]]
     shown = torch.tensor(samples) if samples else typical.unique()
     maps = [probes.attention_map(model, data.batch(row[None]).inputs, data.encoder) for row in shown if model.heads]
     return {

@@ -3,6 +3,7 @@
 import argparse
 import inspect
 import json
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,8 @@ from lightning.pytorch.callbacks import Timer
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 from tercet import recipes
-from tercet.console import say
+from tercet.console import SPLITS, say
 from tercet.datamodules import DataModule
-from tercet.datamodules.splits import TITLES
 from tercet.errors import UserError, require
 from tercet.models import Network
 from tercet.runs import hardware
@@ -76,6 +76,10 @@ class Experiment(LightningCLI):
                 sources or names_classes, "fit needs --config RECIPE (see `tercet list`), or --ckpt_path to resume."
             )
         self.config = parser.parse_args([*(f"--config={source}" for source in sources), *self.flags])
+        seed, precision = self.config.seed_everything, str(self.config.trainer.precision)
+        require(seed is not False and 0 <= seed < 2**32, f"--seed_everything must be a number from 0, not {seed}.")
+        require(not self.config.ckpt_path, "Give ckpt_path as a flag, not in a config file.")
+        require(precision in ("None", "32", "32-true") or "mixed" in precision, "Precision must be 32, or a mixed one.")
 
     def inherited(self, checkpoint: Checkpoint, vouched: bool) -> Settings:
         saved = checkpoint.run["settings"]
@@ -88,13 +92,15 @@ class Experiment(LightningCLI):
             )
         if self.command != "fit":
             del safe["trainer"], safe["threads"]
-        elif safe["trainer"].get("accelerator", "cpu") != "cpu" and not hardware.has_gpu():
+            return safe
+        if safe["trainer"].get("accelerator", "cpu") != "cpu" and not hardware.has_gpu():
             safe["trainer"] |= {"accelerator": "auto", "devices": 1}
+        if not {"MASTER_ADDR", "SLURM_JOB_ID"} & set(os.environ):  # no other node is coming
+            safe["trainer"].pop("num_nodes", None)
         return safe
 
     def instantiate_classes(self) -> None:
         """The Trainer comes later, as it can depend on the data."""
-        require(self.config.seed_everything is not False, "--seed_everything must be a number, or true to draw one.")
         for key, value in self.config.data.get("init_args", {}).items():
             if key.endswith("path") and isinstance(value, str):  # so that the run finds its data from anywhere
                 self.config.data.init_args[key] = str(Path(value).expanduser().absolute())
@@ -125,10 +131,10 @@ class Experiment(LightningCLI):
             hint = "\nIf the data has moved, say where with --data.path." if paths.get("path") else ""
             raise UserError(f"The data of this run has changed or is gone. {error}{hint}") from error
         changed = [name for name, digest in saved["fingerprint"].items() if self.datamodule.fingerprint[name] != digest]
-        other_test_rows = self.config.data.get("init_args", {}).get("test_path") != paths.get("test_path")
+        other_test_rows = self.config.data.get("init_args", {}).get("test_path") not in (None, paths.get("test_path"))
         require(
             not changed or (self.command == "test" and other_test_rows),
-            f"The data has changed since this run was trained ({', '.join(TITLES[name] for name in changed)} rows), so "
+            f"The data has changed since this run was trained ({', '.join(SPLITS[name] for name in changed)} rows), so "
             "its held-out rows are not known.\nPoint --data.path at the original data, or start a new run.",
         )
         return changed

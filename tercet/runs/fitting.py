@@ -1,18 +1,19 @@
 """Starting a run, or going on with one."""
 
 import shutil
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
-from tercet.console import command_line
-from tercet.datamodules.splits import TITLES
+from lightning import Callback
+
+from tercet.console import SPLITS, command_line
 from tercet.errors import Stopped, require
-from tercet.files import write
 from tercet.runs.checkpoint import Checkpoint
+from tercet.runs.claiming import claim_folder
 from tercet.runs.evaluation import save_evaluation
 from tercet.runs.experiment import Experiment
 from tercet.runs.folder import RunFolder
+from tercet.runs.intervals import with_intervals
 from tercet.runs.probes import sample_rows
 from tercet.runs.progress import progress_callback
 from tercet.runs.recorder import Record, Recorder
@@ -20,62 +21,69 @@ from tercet.runs.recorder import Record, Recorder
 
 def fit(experiment: Experiment) -> RunFolder | None:
     """Train, then score the best epoch on the validation rows. Of several processes, the first returns the folder."""
-    checkpoint, model, data = experiment.checkpoint, experiment.model, experiment.datamodule
+    checkpoint = experiment.checkpoint
     name = experiment.configs[0].stem if experiment.configs else "run"
     record = Record(**checkpoint.run) if checkpoint else Record({}, name)
     recorder = Recorder(RunFolder(Path()), record)  # the folder is claimed once the data is known to be good
-    shows_progress = experiment.config.trainer.enable_progress_bar is not False
-    trainer = experiment.make_trainer([recorder, *[progress_callback(recorder)] * shows_progress])
+    callbacks: list[Callback] = [recorder]
+    if experiment.config.trainer.enable_progress_bar is not False:
+        callbacks.append(progress_callback(recorder))
+    trainer = experiment.make_trainer(callbacks)
 
-    recorder.started = time.perf_counter() - record.seconds
+    recorder.start_clock()
     experiment.load_data()
-    model.adapt_to(data.spec)
-    sample_rows(data, experiment.config.samples)
-    is_extended = checkpoint is not None and extend(experiment, record)
-    if not checkpoint and experiment.config.trainer.max_epochs is None and trainer.max_steps < 0:
-        trainer.fit_loop.max_epochs = experiment.config.trainer.max_epochs = data.suggested_epochs()
-    require(trainer.max_epochs != 0, "--trainer.max_epochs must be at least 1.")
+    experiment.model.adapt_to(experiment.datamodule.spec)
+    sample_rows(experiment.datamodule, experiment.config.samples)
+    plan_epochs(experiment, record)
     record.settings = experiment.settings()
 
     with ExitStack() as held:
         if trainer.is_global_zero:
-            recorder.folder = claim_folder(experiment, record, held)
-        folder = recorder.folder
+            recorder.folder = claim_folder(checkpoint, experiment.config.run_dir, record, held)
         if reason := why_finished(experiment, record):
             experiment.say(f"This run is finished: {reason}")
-            if trainer.is_global_zero:
-                recorder.rewrite_files()
         else:
-            require(record.whole, "This checkpoint was saved in the middle of an epoch, so it cannot be resumed.")
-            announce(experiment, folder, record)
-            if trainer.is_global_zero:
-                remove_stale_results(folder)
-            try:
-                trainer.fit(model, datamodule=data, ckpt_path=checkpoint.path if checkpoint and record.epochs else None)
-            except Stopped as stop:
-                extension = ["--trainer.max_epochs", trainer.max_epochs] * is_extended
-                command = command_line("fit", "--ckpt_path", folder.last, *extension, *experiment.vouching(folder))
-                stop.add_note(f"Resume with: {command}" if folder.last.exists() else "Nothing had been saved yet.")
-                raise
-            record.seconds = time.perf_counter() - recorder.started
+            train(experiment, recorder)
         if not trainer.is_global_zero:
             return None
-        if not folder.results.exists():
-            score_best(experiment, folder, record)
-    return folder
+        recorder.rewrite_files()
+        if not recorder.folder.results.exists():
+            score_best(experiment, recorder.folder, record)
+    return recorder.folder
 
 
-def extend(experiment: Experiment, record: Record) -> bool:
-    """Whether more epochs are wanted than were planned. They get a cycle of the schedule of their own."""
-    planned, wanted = record.settings["trainer"].get("max_epochs"), experiment.config.trainer.max_epochs
-    require(
-        wanted == planned or (wanted or 0) > (planned or 0) > 0,
-        f"--trainer.max_epochs can only grow on resume: the run has {planned}, and this asks for {wanted}.",
-    )
-    if wanted != planned and experiment.model.schedule != "constant":
-        experiment.model.restarts.append(planned)
-        experiment.model.hparams["restarts"] = experiment.config.model.init_args.restarts = experiment.model.restarts
-    return wanted != planned
+def train(experiment: Experiment, recorder: Recorder) -> None:
+    trainer, folder, record = experiment.trainer, recorder.folder, recorder.record
+    require(record.whole, "This checkpoint was saved in the middle of an epoch, so it cannot be resumed.")
+    announce(experiment, folder, record)
+    if trainer.is_global_zero:
+        remove_stale_results(folder)
+    resumed = experiment.checkpoint.path if experiment.checkpoint and record.epochs else None
+    try:
+        trainer.fit(experiment.model, datamodule=experiment.datamodule, ckpt_path=resumed)
+    except Stopped as stop:
+        # Until its first epoch is saved, an extension is not in the checkpoint.
+        extension = ["--trainer.max_epochs", trainer.max_epochs] if record.epochs in experiment.model.restarts else []
+        command = command_line("fit", "--ckpt_path", folder.last, *extension, *experiment.vouching(folder))
+        stop.add_note(f"Resume with: {command}" if folder.last.exists() else "Nothing had been saved yet.")
+        raise
+    record.seconds = recorder.seconds()
+
+
+def plan_epochs(experiment: Experiment, record: Record) -> None:
+    """A new run may leave their number to the data. Epochs added to an old one get a cycle of the schedule."""
+    config, trainer, model = experiment.config, experiment.trainer, experiment.model
+    wanted = config.trainer.max_epochs
+    require(wanted != 0, "--trainer.max_epochs must be at least 1.")
+    if not experiment.checkpoint:
+        if wanted is None and trainer.max_steps < 0:
+            trainer.fit_loop.max_epochs = config.trainer.max_epochs = experiment.datamodule.suggested_epochs()
+    elif wanted != (planned := record.settings["trainer"].get("max_epochs")):
+        require(
+            (wanted or 0) > (planned or 0) > 0,
+            f"--trainer.max_epochs can only grow on resume: the run has {planned}, and this asks for {wanted}.",
+        )
+        model.restarts = model.hparams["restarts"] = config.model.init_args.restarts = [*model.restarts, planned]
 
 
 def why_finished(experiment: Experiment, record: Record) -> str | None:
@@ -89,44 +97,9 @@ def why_finished(experiment: Experiment, record: Record) -> str | None:
     return None
 
 
-def claim_folder(experiment: Experiment, record: Record, held: ExitStack) -> RunFolder:
-    """Lock the folder to write to, having made sure that no work in it would be lost."""
-    checkpoint, wanted = experiment.checkpoint, experiment.config.run_dir
-    home = RunFolder(checkpoint.path.parent) if checkpoint else None
-    folder = RunFolder(Path(wanted)) if wanted else home or RunFolder.fresh(record.name)
-    held.enter_context(folder.locked())
-    if not (checkpoint and home and home.path.samefile(folder.path)):
-        resume = f", or resume it with: {command_line('fit', '--ckpt_path', folder.last)}" * folder.last.exists()
-        require(folder.is_empty(), f"{folder.path} is not empty. Choose another --run_dir{resume}")
-    elif folder.last.exists() or folder.config.exists() or folder.metrics.exists():
-        latest = Checkpoint.read(folder.last).run if folder.last.exists() else checkpoint.run
-        require(
-            (latest["id"], latest["epochs"]) == (record.id, record.epochs),
-            f"Going on from {checkpoint.path} would overwrite the later work in {folder.last}.\n"
-            "Resume that file, or add --run_dir with a new folder.",
-        )
-    if checkpoint and home and record.epochs:
-        bring_along(checkpoint, home, folder, record)
-    return folder
-
-
-def bring_along(checkpoint: Checkpoint, home: RunFolder, folder: RunFolder, record: Record) -> None:
-    """Give `folder` both checkpoints. If the run's best was left behind, the choice starts again from here."""
-    best = Checkpoint.read(home.best).run if home.best.exists() else None
-    is_ours = best and best["id"] == record.id
-    require(is_ours or not folder.best.exists(), f"{folder.best} is of another run. Add --run_dir with a new folder.")
-    if not folder.best.exists():
-        has_best = best and is_ours and best["best_epoch"] == record.best_epoch
-        write(folder.best, (home.best if has_best else checkpoint.path).read_bytes())
-        if not has_best and record.best_epoch != record.epochs - 1:
-            record.best_epoch, record.best_merit = None, Record.best_merit
-    if not folder.last.exists():
-        write(folder.last, checkpoint.path.read_bytes())
-
-
 def announce(experiment: Experiment, folder: RunFolder, record: Record) -> None:
     data, trainer = experiment.datamodule, experiment.trainer
-    sizes = ", ".join(f"{len(rows):,} {TITLES[name]}" for name, rows in data.splits.items())
+    sizes = ", ".join(f"{len(rows):,} {SPLITS[name]}" for name, rows in data.splits.items())
     parameters = sum(parameter.numel() for parameter in experiment.model.parameters())
     device = f"CPU, {experiment.config.threads} thread(s)" if experiment.accelerator == "cpu" else "GPU"
     start = f"Resuming after epoch {record.epochs}" if record.epochs else "Training"
@@ -150,6 +123,6 @@ def score_best(experiment: Experiment, folder: RunFolder, record: Record) -> Non
     best.load_weights(model)
     data.trainer = None  # this process scores alone
     data.move_to(experiment.trainer.strategy.root_device)
-    scores = model.to(data.device).evaluate(data.batches("val"), data)
+    scores = with_intervals(model.to(data.device).evaluate(data.batches("val"), data), model.outputs)
     summary = {"fit_seconds": round(record.seconds, 3), "epochs": record.epochs, "best_epoch": best.run["epochs"] - 1}
     save_evaluation(experiment, folder, best, "val", scores, summary)

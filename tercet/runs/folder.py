@@ -54,20 +54,30 @@ class RunFolder:
         finally:
             lock.release()
 
-    def is_empty(self) -> bool:
-        return all(entry.name.startswith(".") for entry in self.path.iterdir())
+    def is_empty(self, but_for: tuple[str, ...] = ()) -> bool:
+        return all(entry.name.startswith(".") or entry.name in but_for for entry in self.path.iterdir())
 
     def read_history(self) -> pd.DataFrame:
         """metrics.csv, with epochs counted from 1, as people count them."""
         history = pd.read_csv(self.metrics)
         return history.assign(epoch=history["epoch"] + 1)
 
-    def write_config(self, settings: dict[str, Any], name: str = "config.yaml") -> None:
-        write(self.path / name, yaml.safe_dump(settings, sort_keys=False, allow_unicode=True))
+    def write_config(self, settings: dict[str, Any], run_id: str) -> None:
+        write(self.config, f"# run {run_id}\n{as_yaml(settings)}")
+
+    def belongs_to(self, run_id: str) -> bool:
+        """Either file can have been edited or deleted, and files of these names can be someone else's."""
+        return any(
+            path.is_file() and run_id.encode() in path.read_bytes()[:100] for path in (self.config, self.results)
+        )
 
     def read_config(self) -> dict[str, Any]:
         require(self.config.is_file(), f"{self.path} is not a run folder: it has no config.yaml.")
         return yaml.safe_load(self.config.read_text(encoding="utf-8"))
+
+
+def as_yaml(settings: dict[str, Any]) -> str:
+    return yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
 
 
 def read_json(path: Path) -> dict[str, Any]:

@@ -22,12 +22,12 @@ def middle(draws: Any) -> list[float]:
     return np.quantile(draws, [0.025, 0.975]).tolist()
 
 
-def intervals(scores: Scores, outputs: Outputs) -> dict[str, list[float]]:
+def with_intervals(scores: Scores, outputs: Outputs) -> Scores:
     if "confusion" in scores:
-        return classification_intervals(np.array(scores["confusion"]))
+        return scores | {"intervals": classification_intervals(np.array(scores["confusion"]))}
     if "rmse" in scores:
-        return regression_intervals(outputs["predictions"].numpy(), outputs["targets"].numpy())
-    return {}
+        return scores | {"intervals": regression_intervals(outputs["predictions"].numpy(), outputs["targets"].numpy())}
+    return scores
 
 
 def classification_intervals(confusion: Any) -> dict[str, list[float]]:

@@ -71,6 +71,14 @@ def trace_samples(model: MLP, data: DataModule, chosen: list[int] | None, split:
     ]
 
 
+def untrained(model: MLP) -> MLP:
+    """The same network as it was first drawn."""
+    twin = type(model)(**model.hparams)
+    twin.seed = model.seed
+    twin.adapt_to(model.spec)
+    return twin.to(model.device)
+
+
 def scale_by_depth(model: MLP, batch: Batch) -> dict[str, list[Any]]:
     """The typical size of each layer's values, and of the gradient that reaches its weights."""
     layers = trace(model, batch)[1:]

@@ -31,12 +31,13 @@ class Record:
     whole: bool = True  # False if the last of them was cut short, as by max_steps
     seconds: float = 0.0
     best_epoch: int | None = None
+    epochs_since_best: int = 0  # as of the latest validation
     best_merit: tuple[float, float] = (-math.inf, -math.inf)
     metrics: str = ""  # metrics.csv; text costs nothing to save, however long it grows
     sample_gradients: str = ""
 
     def is_out_of_patience(self, patience: int | None) -> bool:
-        return patience is not None and self.best_epoch is not None and self.epochs - 1 - self.best_epoch >= patience
+        return patience is not None and self.epochs_since_best >= patience
 
 
 class Recorder(Callback):
@@ -44,8 +45,14 @@ class Recorder(Callback):
 
     def __init__(self, folder: RunFolder, record: Record) -> None:
         self.folder, self.record = folder, record
-        self.started = time.perf_counter() - record.seconds
-        self.latest: dict[str, float] = {}
+        self.latest: dict[str, float] = {}  # the last row of metrics.csv
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        self.started = time.perf_counter() - self.record.seconds
+
+    def seconds(self) -> float:
+        return time.perf_counter() - self.started
 
     def state_dict(self) -> dict[str, Any]:
         return dict(vars(self.record))
@@ -57,7 +64,7 @@ class Recorder(Callback):
             self.rewrite_files()
 
     def rewrite_files(self) -> None:
-        self.folder.write_config(self.record.settings)
+        self.folder.write_config(self.record.settings, self.record.id)
         for path, text in (
             (self.folder.metrics, self.record.metrics),
             (self.folder.sample_gradients, self.record.sample_gradients),
@@ -71,24 +78,22 @@ class Recorder(Callback):
         is_best = record.best_epoch is None  # until a validation has run, the latest epoch stands in
         if model.scores and merit(model.scores, model.monitor) > record.best_merit:
             is_best, record.best_epoch, record.best_merit = True, epoch, merit(model.scores, model.monitor)
+        if model.scores:
+            record.epochs_since_best = epoch - (record.best_epoch or 0)
         record.epochs, record.whole = epoch + 1, len(model.losses) == trainer.num_training_batches
-        record.seconds = time.perf_counter() - self.started
+        record.seconds = self.seconds()
         line = self.add_row({"epoch": epoch, **self.latest})
-        if isinstance(model, MLP) and (record.epochs & epoch == 0 or record.epochs == trainer.max_epochs):
+        if isinstance(model, MLP) and (record.epochs.bit_count() == 1 or record.epochs == trainer.max_epochs):
             self.add_sample_gradients(model, epoch)
 
         # In this order, a kill at any point leaves a folder from which the epoch is either repeated or restored.
-        trainer.save_checkpoint(self.folder.last, storage_options=[self.folder.best] * is_best)
+        trainer.save_checkpoint(self.folder.last, storage_options=[self.folder.best] if is_best else None)
         if trainer.is_global_zero and line:
             with self.folder.metrics.open("a", encoding="utf-8") as file:
                 file.write(line)
         elif trainer.is_global_zero:
             self.rewrite_files()
         trainer.should_stop |= record.is_out_of_patience(model.patience)
-
-    def on_train_end(self, trainer: Trainer, model: Any) -> None:
-        if trainer.is_global_zero:
-            self.rewrite_files()
 
     def measure(self, trainer: Trainer, model: Network) -> dict[str, float]:
         training = {

@@ -1,5 +1,6 @@
 """Running a study: what is done is read back, and the rest is trained, together where it can be."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -9,11 +10,11 @@ from tercet.console import say
 from tercet.datamodules import DataModule
 from tercet.datamodules.writing import write_csv
 from tercet.errors import require
-from tercet.files import replacing
+from tercet.files import replacing, write
 from tercet.runs import hardware
 from tercet.runs.baselines import BASELINES, fit_baseline, score_baseline
 from tercet.runs.experiment import Experiment
-from tercet.runs.folder import RunFolder, read_json, write_json
+from tercet.runs.folder import RunFolder, as_yaml, read_json, write_json
 from tercet.studies.plan import Study, as_flags
 from tercet.studies.stack import stack_key
 from tercet.studies.summary import Outcome, summarize, tabulate
@@ -73,26 +74,22 @@ class Engine:
         header = {"name": name, "identity": identity, "threads": threads, "command": command}
         write_json(path, read_json(path) or header)
 
-        stacks: dict[str, list[Trial]] = {}
-        for trial in self.unfinished():
-            trial.depth  # noqa: B018 (measured now, before training)
-            key = stack_key(trial.model, trial.data, trial.variant.settings["trainer"])
-            if key and not trial.variant.experiment.checkpoint:
-                stacks.setdefault(key, []).append(trial)
-            else:
-                say(
-                    f"Running {trial.variant.name}, seed {trial.seed}"
-                    + f", fold {trial.fold}" * (trial.fold is not None)
-                )
-                self.save(trial, train_alone(trial, self.folder.path / "runs", self.study.epoch))
-            if key and (
-                len(waiting := stacks.get(key, [])) == MOST_MEMBERS
-                or len(waiting) * len(trial.data.examples.targets) > MOST_WAITING_ROWS
-            ):
-                self.train_stack(stacks.pop(key))
-        for trials in stacks.values():
-            self.train_stack(trials)
+        self.train()
         return self.conclude(header)
+
+    def train(self) -> None:
+        waiting: dict[str, list[Trial]] = defaultdict(list)
+        for trial in self.unfinished():
+            key = stack_key(trial.model, trial.data, trial.variant.settings["trainer"])
+            if key is None or trial.variant.experiment.checkpoint:
+                say(f"Running {trial}")
+                self.save(trial, train_alone(trial, self.folder.path / "runs", self.study.epoch))
+                continue
+            waiting[key].append(trial)
+            if len(waiting[key]) >= min(MOST_MEMBERS, MOST_WAITING_ROWS / len(trial.data.examples.targets)):
+                self.train_stack(waiting.pop(key))
+        for trials in waiting.values():
+            self.train_stack(trials)
 
     def unfinished(self) -> Iterator[Trial]:
         for seed, fold in self.repeats:
@@ -149,5 +146,5 @@ class Engine:
                     settings["data"]["init_args"]["folds"] = None
                 if checkpoint := variant.experiment.checkpoint:
                     settings["trainer"] = checkpoint.run["settings"]["trainer"]
-                self.folder.write_config(settings, "best.yaml")
+                write(self.folder.path / "best.yaml", as_yaml(settings))
         return record

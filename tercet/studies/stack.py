@@ -32,6 +32,8 @@ def stack_key(model: Network, data: DataModule, trainer: dict[str, Any]) -> str 
         or model.patience
     ):
         return None
+    if model.monitor not in ("loss", "accuracy", "f1", "mse"):
+        return None
     if set(trainer) - {"max_epochs", "check_val_every_n_epoch", "accelerator", "enable_progress_bar"}:
         return None
     shared = {key: value for key, value in model.hparams.items() if key not in ("init", "init_scale")}

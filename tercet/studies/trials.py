@@ -67,16 +67,16 @@ class Trial:
             self.fold is not None
         )
 
-    @cached_property
-    def depth(self) -> dict[str, Any] | None:
-        """Of the untrained network, if asked for before training."""
-        rows = torch.from_numpy(self.data.splits["val"][:500])
-        return probes.scale_by_depth(self.model, self.data.batch(rows)) if isinstance(self.model, MLP) else None
+    def __str__(self) -> str:
+        return f"{self.variant.name}, seed {self.seed}" + ("" if self.fold is None else f", fold {self.fold}")
 
     def outcome(self, history: list[dict[str, float]], diverged: bool) -> dict[str, Any]:
         model, data = self.model, self.data
         row: dict[str, Any] = {"diverged": diverged}
-        translations = {}
+        translations, depth = {}, None
+        if isinstance(model, MLP):
+            rows = torch.from_numpy(data.splits["val"][:500])
+            depth = probes.scale_by_depth(probes.untrained(model), data.batch(rows))
         if diverged:  # it is scored as what it has become: a classifier then gives one class to all
             for parameter in model.parameters():
                 parameter.data.fill_(torch.nan)
@@ -93,7 +93,7 @@ class Trial:
                 translations = dict(zip(sources, data.decode(model.outputs["translations"][:100].tolist())))
         if isinstance(model, MLP) and not diverged:
             row["distinct_neurons"] = probes.distinct_neurons(model)
-        return {"row": row, "history": history, "depth": self.depth, "translations": translations}
+        return {"row": row, "history": history, "depth": depth, "translations": translations}
 
 
 def train_together(trials: list[Trial], epoch: str) -> list[dict[str, Any]]:

@@ -34,7 +34,7 @@ def test_a_checkpoint_is_all_that_it_takes(network, trained, inputs):
     if network == "seq2seq":
         assert model.predict(inputs.read_text().splitlines()) == printed.splitlines()
     else:
-        given = pd.read_csv(inputs, keep_default_na=False) if network == "mlp" else inputs
+        given = pd.read_csv(inputs) if network == "mlp" else inputs
         pd.testing.assert_frame_equal(model.predict(given), pd.read_csv(io.StringIO(printed)))
 
 

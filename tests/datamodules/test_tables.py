@@ -48,6 +48,10 @@ SPELLINGS = {
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "letter case": CLEAN.replace("Churn", "CHURN").replace("Basic", "BASIC ", 3).replace("Yes\n", "yes\n", 2),
     "money": changed(Total_Spend=TABLE["Total Spend"].map("${:,.2f}".format)),
+    "thousands points": TABLE.assign(
+        **{"Total Spend": TABLE["Total Spend"].map(lambda spend: f"{spend:,.2f}".translate({44: ".", 46: ","}))}
+    ).to_csv(index=False, sep=";"),
+    "per cent": changed(Months=TABLE["Months"].map("{}00%".format)),
     "booleans": changed(Paperless=TABLE["Paperless"] == "Yes"),
     "day first": changed(Joined=DATES.dt.strftime("%d/%m/%Y")),
     "month first": changed(Joined=DATES.dt.strftime("%m/%d/%y")),
@@ -90,6 +94,14 @@ def test_columns_are_told_apart_and_flags_override():
     assert "none" in load(CLEAN).encoder.categories["Plan"]
 
 
+@pytest.mark.parametrize(
+    ("name", "first", "kind"), [("n", 1, "id"), ("account_no", 50_001, "id"), ("year", 1900, "number")]
+)
+def test_a_column_that_counts_the_rows_is_an_id(name, first, kind):
+    table = samples.customers(6000).rename(columns={"CustomerID": name}).assign(**{name: range(first, first + 6000)})
+    assert load(table.to_csv(index=False)).layout.columns[0].kind == kind
+
+
 def test_a_header_above_words_alone_is_found():
     words = TABLE[["Plan", "Paperless", "Churn"]]
     assert [
@@ -107,10 +119,11 @@ def test_a_header_above_words_alone_is_found():
         (changed(Churn="Yes"), "a classifier needs two"),
         (changed(Joined=["01/02/2024", "03/04/2024"] * 60), "--data.day_first"),
         (changed(Total_Spend=["1,234", "987"] * 60), "--data.decimal"),
+        (changed(Total_Spend=["1.234", "987"] * 60), "--data.decimal"),
         (changed(Churn=[*np.arange(119) / 7, "high"]), "row 120 of data has 'high'"),
         (TABLE[["CustomerID", "Country", "Churn"]].to_csv(index=False), "No column is left"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_bad_tables_name_the_cause(content, cause):
     with pytest.raises(UserError) as error:

@@ -40,6 +40,7 @@ def test_changed_data_is_noticed_and_moved_data_is_not(recipes):
     samples.customers(77, seed=3).to_csv("later.csv", index=False)
     assert "n = 77" in tercet("test", "--ckpt_path", "run/best.ckpt", "--data.test_path", "later.csv").out
     assert results("run")["test"]["support"] == 60
+    assert "400 of these rows" in tercet("test", "--ckpt_path", "run/best.ckpt", "--data.test_path", "moved.tsv").err
     table.loc[3, "Months"] += 1
     table.to_csv("data.csv", index=False)
     for command in ("test", "fit"):
@@ -106,7 +107,7 @@ def test_a_checkpoint_imports_nothing(trained, monkeypatch, section, planted):
 
 def test_a_plain_trainer_works(network, home, inputs):
     build = {
-        "mlp": lambda: (MLP(hidden=[8]), Table(str(home / "customers.csv"), "Churn")),
+        "mlp": lambda: (MLP(hidden=[8]), Table(home / "customers.csv", "Churn")),
         "lenet": lambda: (LeNet(pooling="average", activation="tanh"), Images(str(home / "shapes"))),
         "seq2seq": lambda: (Seq2Seq(width=16, beam_size=1), Pairs(str(home / "pairs.tsv"))),
     }[network]

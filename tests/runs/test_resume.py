@@ -109,6 +109,21 @@ def test_no_work_is_overwritten(trained):
     assert history("branch").equals(history("run"))
 
 
+def test_a_lone_checkpoint_spares_the_files_beside_it(trained):
+    shutil.copy(trained("mlp") / "last.ckpt", "last.ckpt")
+    for name in ("config.yaml", "results.json", "metrics.csv"):
+        Path(name).write_text("mine")
+    tercet("test", "--ckpt_path", "last.ckpt")
+    tercet("fit", "--ckpt_path", "last.ckpt", "--trainer.max_epochs", 7)
+    assert [Path(name).read_text() for name in ("config.yaml", "results.json", "metrics.csv")] == ["mine"] * 3
+    assert len(history("runs/table-1")) == 7
+
+
+def test_sparse_validation_still_sees_the_last_epoch():
+    tercet("fit", "--config=disc_shallow", "--trainer.max_epochs=13", "--model.patience=2", "--run_dir=run")
+    assert list(history("run").dropna()["epoch"]) == [4, 9, 12] and results("run")["best_epoch"] == 12
+
+
 def test_runs_started_together_get_a_folder_each():
     processes = [forked("fit", "--config", "iris", "--trainer.max_epochs", 2) for _ in range(3)]
     assert [process.join(60) or process.exitcode for process in processes] == [0, 0, 0]
