@@ -35,6 +35,7 @@ def use_threads(threads: int | None, processes: int = 1) -> int:
 
 def tune_process() -> None:
     torch.set_flush_denormal(True)  # vanishing gradients would make the CPU crawl
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")  # PyTorch's cache of bfloat16 kernels only repeats oneDNN's
     if platform.libc_ver()[0] == "glibc":
         # Each step frees its tensors and asks for the same again. Keep that memory, or the kernel must clear it anew.
         trim_threshold, mmap_threshold = -1, -3
