@@ -8,20 +8,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.harness import fit, process, scratch, show, tercet
+from benchmarks.harness import alone, fit, process, scratch, show, tercet
 
 
-def make_table(rows):
+def make_table(rows, path):
     """45 numbers, five categories and a noisy label."""
     rng = np.random.default_rng(rows)
     numbers, codes = rng.normal(size=(45, rows)).round(4), rng.integers(0, 12, (5, rows))
     signal = numbers[0] * numbers[1] + np.sin(3 * numbers[2]) + codes[0] % 2 + rng.normal(0, 0.3, rows)
     columns = {f"x{i}": column for i, column in enumerate(numbers)}
     columns |= {f"c{i}": np.array(list("abcdefghijkl"))[column] for i, column in enumerate(codes)}
-    pyarrow.csv.write_csv(
-        pa.table(columns | {"label": np.where(signal > 0.5, "yes", "no")}), path := scratch(f"{rows}.csv")
-    )
-    return path
+    pyarrow.csv.write_csv(pa.table(columns | {"label": np.where(signal > 0.5, "yes", "no")}), path)
+    return {}
 
 
 def row(name, measured):
@@ -29,7 +27,8 @@ def row(name, measured):
 
 
 def time_table(rows):
-    table, folder = make_table(rows), scratch(f"run{rows}")
+    table, folder = scratch(f"{rows}.csv"), scratch(f"run{rows}")
+    alone(make_table, rows, table)  # a child's peak memory would start from this process's
     commands = {
         "fit": ["--config", "table", "--data.path", table, "--data.target", "label", "--run_dir", folder],
         "test": ["--ckpt_path", folder / "best.ckpt"],

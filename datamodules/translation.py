@@ -69,10 +69,10 @@ class TranslationData(DataModule):
         return int(self.tensors[1].lengths[self.splits["train"]].sum())
 
     def training_batch_size(self) -> int:
-        return self.batch_size or int(np.clip(2 * self.training_tokens() ** 0.5, 128, 3000))
+        return self.batch_size or int(np.clip(4 * self.training_tokens() ** 0.5, 128, 3000))
 
     def suggested_epochs(self) -> int:
-        return int(np.clip(12_000 // self.training_tokens() ** 0.5, 2, 40))
+        return int(np.clip(12_000 // self.training_tokens() ** 0.5, 2, 30))
 
     def plan(self, split: str, shuffle: torch.Generator | None) -> list[Tensor]:
         (sources, targets), rows = self.tensors, torch.from_numpy(self.splits[split])

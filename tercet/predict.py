@@ -15,6 +15,7 @@ from torch import Tensor
 from tercet.console import say
 from tercet.datamodules.batching import token_batches
 from tercet.datamodules.image_encoder import ImageEncoder
+from tercet.datamodules.readers.grid import CHUNK_ROWS
 from tercet.datamodules.readers.pictures import find_pictures, flattened, is_idx, open_picture, read_idx
 from tercet.datamodules.readers.sentences import tidy
 from tercet.datamodules.readers.table import table_chunks, unique_names
@@ -76,7 +77,8 @@ class TablePredictor(Predictor):
             is_unnamed = list(table.columns) == list(range(table.shape[1])) and "0" not in layout.names
             table = table.set_axis(unique_names([""] * table.shape[1] if is_unnamed else table.columns), axis=1)
             layout = replace(layout, header=layout.header and isinstance(inputs, pd.DataFrame))
-            tables = [self.with_words_restored(table, layout.locate(table))]
+            table = self.with_words_restored(table, layout.locate(table))
+            tables = (table.iloc[start : start + CHUNK_ROWS] for start in range(0, len(table) or 1, CHUNK_ROWS))
         for cells in tables:
             layout = replace(layout, spelling=layout.spelling_of(cells, fixed))  # later chunks may show less of it
             parsed = layout.parse(cells, fixed=layout.spelling)

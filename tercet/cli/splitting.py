@@ -8,6 +8,7 @@ from lightning import seed_everything
 from tercet.cli import COMMANDS
 from tercet.console import print_table, say
 from tercet.datamodules import Table
+from tercet.datamodules.readers.grid import CHUNK_ROWS
 from tercet.datamodules.writing import write_csv
 from tercet.errors import require
 from tercet.files import replacing
@@ -32,8 +33,11 @@ def run_split(args: list[str]) -> None:
     table = Table(**options)
     table.setup()
     say("\n".join(table.notes()))
+    rows = {name: table.labelled[table.splits[name]] for name in paths}
+    del table.examples  # the file is about to be held again, as it is written
     cells, has_header = table.read_cells()
     for name, path in paths.items():
         with replacing(path) as file:
-            write_csv(cells.iloc[table.labelled[table.splits[name]]], file, header=has_header)
-    print_table([[path, f"{len(table.splits[name]):,} rows"] for name, path in paths.items()])
+            for start in range(0, len(rows[name]), CHUNK_ROWS):
+                write_csv(cells.iloc[rows[name][start : start + CHUNK_ROWS]], file, header=has_header and not start)
+    print_table([[path, f"{len(rows[name]):,} rows"] for name, path in paths.items()])
