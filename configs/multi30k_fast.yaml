@@ -22,4 +22,4 @@ data:
     vocabulary_size: 4000
     batch_size: 2000
 trainer:
-  max_epochs: 7
+  max_epochs: 5

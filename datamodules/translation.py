@@ -78,7 +78,7 @@ class TranslationData(DataModule):
         (sources, targets), rows = self.tensors, torch.from_numpy(self.splits[split])
         if shuffle is None:  # each source is translated once, however many references it has
             rows = rows[~self.examples.inputs.iloc[self.splits[split]].duplicated().to_numpy()]
-            return [rows[batch] for batch in token_batches(sources.lengths[rows], 3000)]
+            return [rows[batch] for batch in token_batches(sources.lengths[rows], 1200)]
         rows = rows[torch.randperm(len(rows), generator=shuffle)]
         rows = rows[sources.lengths[rows].argsort(stable=True)]  # among equal targets, like sources go together
         batches = token_batches(targets.lengths[rows], self.training_batch_size())

@@ -68,15 +68,17 @@ class Network(LightningModule):
         self.restarts, self.monitor, self.patience, self.wants_bfloat16 = restarts or [], monitor, patience, bfloat16
         self.seed = global_seed()
         self.spec: Spec
-        self.losses: list[Tensor] = []  # of this epoch's steps; left on the device until it ends
+        self.steps, self.total_loss = 0, torch.zeros(())  # of this epoch; left on the device until it ends
         self.gradient_norms: dict[str, Tensor] = {}  # of this epoch's last step
         self.assessed: list[Outputs] = []
         self.outputs: Outputs = {}  # of the latest evaluation, in row order
         self.scores: Scores = {}
 
     def __setattr__(self, name: str, value: Any) -> None:
-        # Lightning sets this fifty times a step, and nn.Module's checks on it would be a tenth of a small fit.
-        (object.__setattr__ if name == "_current_fx_name" else nn.Module.__setattr__)(self, name, value)
+        # These are set fifty times a step, and nn.Module's checks on them would be a tenth of a small fit.
+        (object.__setattr__ if name in ("_current_fx_name", "steps", "total_loss") else nn.Module.__setattr__)(
+            self, name, value
+        )
 
     def build(self, spec: Spec) -> None:
         """Create the layers."""
@@ -167,7 +169,7 @@ class Network(LightningModule):
         torch.default_generator.manual_seed(seed)
         if self.device.type != "cpu":
             torch.manual_seed(seed)
-        self.losses, self.scores = [], {}
+        self.steps, self.scores = 0, {}
 
     def on_train_batch_start(self, batch: Batch, batch_idx: int) -> None:
         if self.schedule != "constant" or self.warmup:
@@ -184,7 +186,12 @@ class Network(LightningModule):
     def training_step(self, batch: Batch) -> Tensor:
         with self.autocast():
             loss = self.training_loss(batch)
-        self.losses.append(loss.detach())
+        return self.counted(loss)
+
+    def counted(self, loss: Tensor) -> Tensor:
+        """In place: a list of small tensors would pin the memory between them, hundreds of megabytes of it."""
+        self.total_loss = self.total_loss.add_(loss.detach()) if self.steps else loss.detach().clone()
+        self.steps += 1
         return loss
 
     def autocast(self) -> AbstractContextManager[Any]:
@@ -210,7 +217,7 @@ class Network(LightningModule):
 
     def training_scores(self) -> dict[str, Tensor]:
         """Means over this epoch's steps, on this process."""
-        return {"loss": torch.stack(self.losses).mean()}
+        return {"loss": self.total_loss / self.steps}
 
     # Evaluation
 

@@ -80,7 +80,7 @@ class Recorder(Callback):
             is_best, record.best_epoch, record.best_merit = True, epoch, merit(model.scores, model.monitor)
         if model.scores:
             record.epochs_since_best = epoch - (record.best_epoch or 0)
-        record.epochs, record.whole = epoch + 1, len(model.losses) == trainer.num_training_batches
+        record.epochs, record.whole = epoch + 1, model.steps == trainer.num_training_batches
         record.seconds = self.seconds()
         line = self.add_row({"epoch": epoch, **self.latest})
         if isinstance(model, MLP) and (record.epochs.bit_count() == 1 or record.epochs == trainer.max_epochs):

@@ -100,8 +100,7 @@ class Stack(MLP):
     def training_step(self, batch: Batch) -> Tensor:
         with self.autocast():
             losses = self.task.loss(self.member_outputs(batch[0]), batch[1]).mean(1)  # (M,)
-        self.losses.append(losses.detach())
-        return losses.sum()
+        return self.counted(losses).sum()
 
     def on_before_optimizer_step(self, optimizer: Any) -> None:
         pass
@@ -117,7 +116,7 @@ class Stack(MLP):
         pass
 
     def on_train_epoch_end(self) -> None:
-        losses, is_last = torch.stack(self.losses).mean(0).tolist(), self.current_epoch + 1 == self.trainer.max_epochs
+        losses, is_last = (self.total_loss / self.steps).tolist(), self.current_epoch + 1 == self.trainer.max_epochs
         for index, (run, loss) in enumerate(zip(self.runs, losses)):
             scores = self.validated[index] if self.validated else {}
             if not math.isfinite(loss + scores.get("loss", 0)):
