@@ -29,5 +29,6 @@ class TokenLoss(torch.autograd.Function):
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
         gradient, targets, weights, smoothing = context.saved
         gradient -= smoothing / gradient.shape[1]
-        gradient.scatter_(1, targets, (gradient.gather(1, targets).double() - (1 - smoothing)).to(gradient.dtype))
+        rows = torch.arange(len(targets), device=targets.device)[:, None]
+        gradient[rows, targets] -= 1 - smoothing
         return gradient.mul_((weights * upstream).to(gradient.dtype)), None, None

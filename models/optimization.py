@@ -55,36 +55,41 @@ class Muon(optim.AdamW):
 
     def __init__(self, groups: list[dict[str, Any]], matrices: list[nn.Parameter], **settings: Any) -> None:
         super().__init__(groups, **settings)
-        self.matrices = matrices
+        self.by_shape: dict[torch.Size, list[nn.Parameter]] = {}  # small products are faster in a batch
+        for matrix in matrices:
+            self.by_shape.setdefault(matrix.shape, []).append(matrix)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
         group = self.param_groups[0]  # the weights
         with torch.no_grad():
-            for weight in self.matrices:
-                assert weight.grad is not None
-                if not self.state[weight]:  # AdamW expects a step in whatever state it loads
-                    self.state[weight] = {"step": torch.zeros(()), "average": torch.zeros_like(weight)}
-                average = self.state[weight]["average"]
-                average.lerp_(weight.grad, 1 - group["betas"][0])
-                update = weight.grad.lerp_(average, group["betas"][0])  # Nesterov's look-ahead
-                update = orthogonalize(update.flatten(1) if weight.ndim == 4 else update)
-                size = 0.2 * max(update.shape[-2:]) ** 0.5  # that of AdamW's updates, so one rate suits both
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * size)
-                weight.grad = None  # AdamW passes over it
+            for weights in self.by_shape.values():
+                updates = orthogonalize(torch.cat([self.direction(weight, group["betas"][0]) for weight in weights]))
+                size = 0.2 * max(updates.shape[1:]) ** 0.5  # that of AdamW's updates, so one rate suits both
+                for weight, update in zip(weights, updates.chunk(len(weights))):
+                    weight.mul_(1 - group["lr"] * group["weight_decay"])
+                    weight.sub_(update.reshape(weight.shape), alpha=group["lr"] * size)
+                    weight.grad = None  # AdamW passes over it
         super().step()
         return loss
 
+    def direction(self, weight: nn.Parameter, momentum: float) -> Tensor:  # -> (members, outputs, inputs)
+        """The gradient with Nesterov's momentum. A convolution's filters are the rows of one matrix."""
+        assert weight.grad is not None
+        if not self.state[weight]:  # AdamW expects a step in whatever state it loads
+            self.state[weight] = {"step": torch.zeros(()), "average": torch.zeros_like(weight)}
+        average = self.state[weight]["average"].lerp_(weight.grad, 1 - momentum)
+        ahead = weight.grad.lerp_(average, momentum)
+        return ahead if ahead.ndim == 3 else ahead.flatten(1)[None]
 
-def orthogonalize(matrix: Tensor) -> Tensor:
+
+def orthogonalize(matrices: Tensor) -> Tensor:  # (N, rows, columns)
     """Push every singular value towards 1, by five Newton-Schulz steps with Jordan's coefficients."""
-    if matrix.shape[-2] > matrix.shape[-1]:
-        return orthogonalize(matrix.mT).mT
-    x = matrix / matrix.norm(dim=(-2, -1), keepdim=True).clamp_min(1e-12)
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalize(matrices.mT).mT
+    x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
     x = x.bfloat16() if fast_at_bfloat16(x.device) else x
-    multiply_add = torch.addmm if x.ndim == 2 else torch.baddbmm
     for _ in range(5):
         gram = x @ x.mT
-        x = multiply_add(x, multiply_add(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        x = x.baddbmm(gram.baddbmm(gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
