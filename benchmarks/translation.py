@@ -7,7 +7,7 @@ import re
 import sys
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 import yaml
 
@@ -17,7 +17,8 @@ PEER = Path(__file__).parents[1] / ".venv-joeynmt"  # its pins conflict with ter
 PEER_PACKAGES = ["joeynmt==2.3.0", "sentencepiece==0.2.0", "importlib_metadata<8", "zipp", "subword-nmt", "seaborn"]
 PEER_PACKAGES += ["tensorboard", "protobuf", "absl-py"]
 SAME_SIZE = ["--model.width=256", "--model.encoder_layers=1", "--model.decoder_layers=1", "--data.vocabulary_size=4000"]
-EPOCHS = 2  # enough for translations of a realistic length
+PEER_CONFIG = Path(__file__).with_name("joeynmt.yaml")
+EPOCHS = yaml.safe_load(PEER_CONFIG.read_text())["training"]["epochs"]
 
 
 def sentences(split, language):
@@ -58,7 +59,7 @@ def tercet_speed(checkpoint, fit_seconds, folder):
 
     translator, sources = tercet.load(checkpoint), sentences("val", "en")
     start = time.perf_counter()
-    translator.predict(sources, beam_size=5)
+    translations = translator.predict(sources, beam_size=5)
     seconds, subwords = time.perf_counter() - start, translator.encoder
     (folder / "subwords.model").write_bytes(base64.b64decode(subwords.model))
     (folder / "pieces.txt").write_text("\n".join(subwords.pieces(list(range(4, 4000)))))
@@ -66,75 +67,38 @@ def tercet_speed(checkpoint, fit_seconds, folder):
         for language in ("en", "fr"):
             (folder / f"{split}.{language}").write_text("\n".join(sentences(split, language)) + "\n")
     tokens = sum(len(tokens) + 1 for tokens in subwords.tokens(sentences("train", "fr")))
-    return {"tokens/s": EPOCHS * tokens / fit_seconds, "sentences/s, beam 5": len(sources) / seconds}
+    return {"tokens/s": EPOCHS * tokens / fit_seconds, **decoding(translations, seconds)}
 
 
 def joeynmt_speed(folder):
     if not PEER.exists():
         process(sys.executable, "-m", "pip", "install", "--no-deps", "--target", PEER, *PEER_PACKAGES)
-    side = {"level": "bpe", "voc_file": "pieces.txt", "tokenizer_type": "sentencepiece"}
-    side["tokenizer_cfg"] = {"model_file": "subwords.model"}
-    gru = {
-        "type": "recurrent",
-        "rnn_type": "gru",
-        "hidden_size": 256,
-        "embeddings": {"embedding_dim": 256},
-        "dropout": 0.2,
-    }
-    config = {
-        "name": "peer",
-        "joeynmt_version": "2.3.0",
-        "model_dir": "model",
-        "use_cuda": False,
-        "data": {
-            "train": "train",
-            "dev": "val",
-            "dataset_type": "plain",
-            "src": {"lang": "en", **side},
-            "trg": {"lang": "fr", **side},
-        },
-        "model": {
-            "encoder": gru | {"bidirectional": True},
-            "decoder": gru | {"attention": "luong", "init_hidden": "bridge"},
-        },
-        "training": {"optimizer": "adam", "learning_rate": 0.002, "clip_grad_norm": 1.0, "label_smoothing": 0.1}
-        | {
-            "batch_size": 64,
-            "normalization": "tokens",
-            "epochs": EPOCHS,
-            "logging_freq": 100,
-            "validation_freq": 450 * EPOCHS,
-        },
-        "testing": {
-            "beam_size": 5,
-            "beam_alpha": 1.0,
-            "batch_size": 64,
-            "max_output_length": 80,
-            "eval_metrics": ["bleu"],
-        },
-    }
-    (folder / "peer.yaml").write_text(yaml.safe_dump(config))
-    run = process(
-        sys.executable, "-m", "joeynmt", "train", "peer.yaml", cwd=folder, env=os.environ | {"PYTHONPATH": str(PEER)}
-    )
+    environment = os.environ | {"PYTHONPATH": str(PEER), "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}  # for its own files
+    run = process(sys.executable, "-m", "joeynmt", "train", PEER_CONFIG, cwd=folder, env=environment)
     rates = [float(rate) for rate in re.findall(r"Tokens per Sec: +(\d+)", run["output"])]
-    seconds = float(
-        re.findall(r"[Gg]eneration(?: took|:) ([\d.]+)", run["output"])[-1]
-    )  # its closing run, with the beam
-    return {"tokens/s": median(rates), "sentences/s, beam 5": 1014 / seconds, "megabytes": run["megabytes"]}
+    seconds = float(re.findall(r"Generation took ([\d.]+)", run["output"])[-1])  # its closing run, with the beam
+    translations = (folder / "model" / "best.hyps.dev").read_text().splitlines()
+    return {"tokens/s": median(rates), "megabytes": run["megabytes"], **decoding(translations, seconds)}
+
+
+def decoding(translations, seconds):
+    """With the length and the score, as a model that rambles takes longer."""
+    import sacrebleu
+
+    return {
+        "sentences/s, beam 5": len(translations) / seconds,
+        "words in a translation": mean(len(line.split()) for line in translations),
+        "validation BLEU": sacrebleu.corpus_bleu(translations, [sentences("val", "fr")]).score,
+    }
 
 
 def compare_speed():
     run = fit("speed", "multi30k_fast", *SAME_SIZE, f"--trainer.max_epochs={EPOCHS}", test=False)
     (folder := scratch("peer")).mkdir()
-    ours = alone(tercet_speed, run["folder"] / "best.ckpt", run["fit_seconds"], folder) | {
-        "megabytes": run["megabytes"]
-    }
-    theirs = joeynmt_speed(folder)
-    show(
-        "Speed",
-        [{"": key, "tercet": ours[key], "JoeyNMT": theirs[key], "ratio": ours[key] / theirs[key]} for key in ours],
-    )
+    ours = alone(tercet_speed, run["folder"] / "best.ckpt", run["fit_seconds"], folder)
+    ours["megabytes"], theirs = run["megabytes"], joeynmt_speed(folder)
+    rows = [{"": key, "tercet": ours[key], "JoeyNMT": theirs[key], "ratio": ours[key] / theirs[key]} for key in ours]
+    show("Speed", rows)
 
 
 if __name__ == "__main__":
