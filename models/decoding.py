@@ -50,6 +50,7 @@ def search(step: Step, state: State, limits: Tensor, beam_size: int, length_pena
 
 def allowed_log_probs(logits: Tensor, ended: Tensor, must_end: Tensor) -> Tensor:  # (N, 1, V), (N,), (N,) -> (N, V)
     log_probs = logits[:, 0].log_softmax(1)
+    ended, must_end = ended.nonzero()[:, 0], must_end.nonzero()[:, 0]  # a mask would pass over every row
     log_probs[:, :END] = -torch.inf  # padding, unknown and start are never written
     log_probs[must_end, END + 1 :] = -torch.inf
     log_probs[ended] = -torch.inf

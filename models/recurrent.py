@@ -6,7 +6,7 @@ Shapes: B sentences, S source tokens, T target tokens, H width, A attention head
 import torch
 from torch import Tensor, nn
 
-from tercet.models.layers import Dropout
+from tercet.models.layers import Dropout, Linear
 
 
 def position_signals(length: int, width: int) -> Tensor:  # -> (length, width)
@@ -59,7 +59,7 @@ class DecoderLayer(nn.Module):
         self.gru = nn.GRU(width, width, batch_first=True)
         if heads:
             self.attention = Attention(width, heads)
-            self.expand, self.contract = nn.Linear(width, feed_forward), nn.Linear(feed_forward, width)
+            self.expand, self.contract = Linear(width, feed_forward), Linear(feed_forward, width)
             self.norms = nn.ModuleList(nn.LayerNorm(width) for _ in range(3))
 
     def remember(self, encoded: Tensor) -> Tensor:
@@ -82,9 +82,9 @@ class Attention(nn.Module):
     def __init__(self, width: int, heads: int) -> None:
         super().__init__()
         self.heads = heads
-        self.query, self.key_value = nn.Linear(width, width), nn.Linear(width, 2 * width)
+        self.query, self.key_value = Linear(width, width), Linear(width, 2 * width)
         self.weights = nn.Softmax(-1)  # a module, so that a hook can watch it
-        self.output = nn.Linear(width, width)
+        self.output = Linear(width, width)
 
     def remember(self, encoded: Tensor) -> Tensor:  # (B, S, H) -> (B, 2, A, S, H/A)
         memory = self.key_value(encoded).unflatten(2, (2, self.heads, -1)).permute(2, 0, 3, 1, 4)

@@ -14,7 +14,7 @@ from torch.nn import functional as F
 from tercet.errors import require, require_fractions
 from tercet.models.base import Network, Outputs, Scores
 from tercet.models.decoding import Hypotheses, State, check_beam_size, search
-from tercet.models.layers import Dropout
+from tercet.models.layers import Dropout, linear
 from tercet.models.losses import TokenLoss
 from tercet.models.metrics import translation_scores
 from tercet.models.recurrent import DecoderLayer, EncoderLayer, position_signals
@@ -74,7 +74,8 @@ class Seq2Seq(Network):
         width, heads, rate = self.width, self.heads, self.dropout.rate
         self.embedding = nn.Embedding(spec.vocabulary_size, width)  # serves source, target and output
         nn.init.normal_(self.embedding.weight, std=width**-0.5)
-        self.register_buffer("positions", position_signals(LONGEST_OUTPUT, width) * bool(heads), persistent=False)
+        positions = position_signals(LONGEST_OUTPUT, width) if heads else torch.zeros(LONGEST_OUTPUT, width)
+        self.register_buffer("positions", positions, persistent=False)
         self.encoder = nn.ModuleList(EncoderLayer(width, rate, plain=not heads) for _ in range(self.encoder_layers))
         self.decoder = nn.ModuleList(
             DecoderLayer(width, heads, self.feed_forward, rate) for _ in range(self.decoder_layers)
@@ -106,7 +107,7 @@ class Seq2Seq(Network):
         for layer, before, memory in zip(self.decoder, state.hidden, state.memory):
             x, after = layer(x, before, memory, state.padding)
             hidden.append(after)
-        return F.linear(self.decoder_norm(x), self.embedding.weight), state._replace(hidden=hidden)
+        return linear(self.decoder_norm(x), self.embedding.weight), state._replace(hidden=hidden)
 
     def forward(self, source: Tensor, target: Tensor) -> Tensor:  # -> (B, T, V)
         state = self.encode(source)

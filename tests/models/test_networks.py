@@ -4,7 +4,7 @@ from torch.nn import functional as F
 
 from tercet.models import MLP, LeNet
 from tercet.models.fused_pooling import convolve_and_pool
-from tercet.models.layers import Dropout
+from tercet.models.layers import Dropout, Linear
 from tercet.models.losses import TokenLoss
 from tercet.models.optimization import Muon, rate_factor
 from tercet.spec import PAD, Spec
@@ -47,21 +47,29 @@ def test_fused_pooling_equals_pytorchs(channels, side, padding):
 
 def test_dropout_keeps_the_mean():
     dropped = Dropout(0.3)(torch.ones(501, 301))
-    assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.005) and dropped.mean() == pytest.approx(
-        1, abs=0.01
-    )
+    assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.005)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)
+
+
+def test_the_linear_layer_of_inference_equals_pytorchs():
+    layer, x = Linear(24, 40), torch.randn(5, 7, 24).transpose(0, 1)
+    with torch.inference_mode():
+        torch.testing.assert_close(layer(x), F.linear(x.double(), layer.weight.double(), layer.bias.double()).float())
 
 
 def test_muon_steps_as_pytorchs_does():
-    ours, theirs = (torch.nn.Parameter(torch.ones(24, 16)) for _ in range(2))
+    shapes = [(24, 16), (16, 24), (24, 16)]
+    ours, theirs = ([torch.nn.Parameter(torch.ones(shape)) for shape in shapes] for _ in range(2))
     settings = {"lr": 0.1, "weight_decay": 0.1}
-    pairs = (
-        (ours, Muon([{"params": [ours]}], [ours], **settings)),
-        (theirs, torch.optim.Muon([theirs], momentum=0.9, adjust_lr_fn="match_rms_adamw", **settings)),
+    optimizers = (
+        Muon([{"params": ours}], ours, **settings),
+        torch.optim.Muon(theirs, momentum=0.9, adjust_lr_fn="match_rms_adamw", **settings),
     )
-    for gradient in torch.randn(3, 24, 16):
-        for weight, optimizer in pairs:
-            weight.grad = gradient.clone()
+    for _ in range(3):
+        for own, other in zip(ours, theirs):
+            own.grad = torch.randn_like(own)
+            other.grad = own.grad.clone()
+        for optimizer in optimizers:
             optimizer.step()
     torch.testing.assert_close(ours, theirs, rtol=0, atol=0.005)  # PyTorch's works in bfloat16
 
