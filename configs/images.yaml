@@ -9,6 +9,7 @@ model:
     weight_decay: 0.1
     schedule: linear
     warmup: 0.05
+    monitor: mse
     bfloat16: true
 data:
   class_path: tercet.datamodules.Images

@@ -23,5 +23,5 @@ data:
     vocabulary_size: 4000
     batch_size: 2000
 trainer:
-  max_epochs: 42
+  max_epochs: 32
   check_val_every_n_epoch: 2

@@ -22,4 +22,4 @@ data:
     vocabulary_size: 4000
     batch_size: 3000
 trainer:
-  max_epochs: 8
+  max_epochs: 10

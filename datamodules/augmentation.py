@@ -19,6 +19,12 @@ def distort(images: Tensor, rotation: float, zoom: float, shear: float, shift: f
     return F.grid_sample(images, sources.permute(0, 2, 3, 1), padding_mode="border", align_corners=False)
 
 
+def stretch_contrast(images: Tensor, most: float) -> Tensor:
+    """Move each image's black and white points inwards, by up to this share of 255. Strokes get thinner or bolder."""
+    black, white = torch.empty(2, len(images), 1, 1, 1, device=images.device).uniform_(0, most)
+    return images.sub_(255 * black).div_(1 - black - white).clamp_(0, 255)
+
+
 @cache
 def pixel_centres(height: int, width: int, device: torch.device) -> Tensor:  # -> (3, H * W): x, y and 1
     ys, xs = ((2 * torch.arange(side, device=device) + 1) / side - 1 for side in (height, width))

@@ -11,7 +11,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from tercet.datamodules.augmentation import distort
+from tercet.datamodules.augmentation import distort, stretch_contrast
 from tercet.datamodules.base import DataModule, Examples, consecutive
 from tercet.datamodules.image_encoder import ImageEncoder, resized
 from tercet.datamodules.readers.pictures import (
@@ -43,6 +43,7 @@ class ImageData(DataModule):
         shear: float = 0.0,
         shift: float = 0.0,
         flip: bool = False,
+        contrast: float = 0.0,
         noise: float = 0.0,
         positive: str | int | bool | None = None,
         **kwargs: Any,
@@ -54,11 +55,13 @@ class ImageData(DataModule):
             shear: Slant them by up to this slope.
             shift: Move them by up to this share of a side.
             flip: Mirror half of them.
+            contrast: Move their black and white points inwards by up to this share, below 0.5.
             noise: Add Gaussian noise, in standard deviations of the pixels.
             positive: Of two classes, the one that precision and recall are about. Default: "yes", or the rarer.
         """
         super().__init__(**kwargs)
-        self.distortion, self.noise = (rotation, zoom, shear, shift, flip), noise
+        require(0 <= contrast < 0.5, f"contrast must be from 0 to below 0.5, not {contrast}.")
+        self.distortion, self.contrast, self.noise = (rotation, zoom, shear, shift, flip), contrast, noise
         self.positive = None if positive is None else str(positive)
 
     def fit(self, rows: Rows) -> tuple[ImageEncoder, Spec]:
@@ -74,9 +77,12 @@ class ImageData(DataModule):
 
     def batch(self, rows: Tensor, training: bool = False) -> Batch:
         images, targets, rows = super().batch(rows)
-        images = self.encoder.standardize(images)
+        images = images.float()
         if training and any(self.distortion):
             images = distort(images, *self.distortion)
+        if training and self.contrast:
+            images = stretch_contrast(images, self.contrast)
+        images = self.encoder.standardize(images)
         if training and self.noise:
             images += self.noise * torch.randn_like(images)
         return Batch(images, targets, rows)

@@ -37,7 +37,7 @@ class LeNet(Supervised):
             hidden: Width of each dense layer. Default: [120,84].
             activation: The non-linearity.
             pooling: How each 2×2 block becomes one value.
-            batch_norm: Standardise each feature map after pooling.
+            batch_norm: Standardise each feature map and dense unit before its activation.
             dropout: Share of dense units silenced at each training step.
         """
         super().__init__(**kwargs)
@@ -57,6 +57,7 @@ class LeNet(Supervised):
         features = self.maps[1] * height * width
         for depth, units in enumerate(self.hidden, start=1):
             layers[f"dense{depth}"] = nn.Linear(features, units)  # (B, 120), then (B, 84)
+            layers[f"norm{depth}"] = nn.BatchNorm1d(units) if self.batch_norm else nn.Identity()
             layers[f"activation{depth}"] = ACTIVATIONS[self.activation]()
             layers[f"dropout{depth}"] = Dropout(self.dropout)
             features = units
@@ -70,6 +71,8 @@ class LeNet(Supervised):
         return Stage(conv, pool, norm, ACTIVATIONS[self.activation]())
 
     def forward(self, images: Tensor) -> Tensor:
+        if self.training and self.batch_norm:
+            require(len(images) > 1, "batch_norm needs two or more images in a batch. Raise --data.batch_size.")
         return self.layers(images)
 
 
@@ -84,5 +87,5 @@ class Stage(nn.Module):
         if x.is_cpu and x.shape[1] <= 3 and isinstance(self.pool, nn.MaxPool2d):
             x = convolve_and_pool(x, self.filters)  # the same as below, but faster on an image's few channels
         else:
-            x = self.pool(self.filters(x.to(memory_format=torch.channels_last))).contiguous()
+            x = self.pool(self.filters(x).to(memory_format=torch.channels_last)).contiguous()  # pooling's fast layout
         return self.activation(self.norm(x))

@@ -5,7 +5,8 @@ about: >-
   and means nothing to an MLP. Both train alike, with no distortion.
 seeds: 5
 settings:
-  {trainer.max_epochs: 4, data.rotation: 0, data.zoom: 0, data.shear: 0, data.shift: 0}
+  trainer: {max_epochs: 4, check_val_every_n_epoch: 1}
+  data: {rotation: 0, zoom: 0, shear: 0, shift: 0, contrast: 0}
 grid:
   digits:
     plain: {}

@@ -5,10 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 
 from tercet.datamodules import Images, Pairs
+from tercet.datamodules.augmentation import stretch_contrast
 from tercet.errors import UserError
 from tests import samples
+from tests.helpers import refusal
 
 PAIRS = samples.pairs()
 TSV = PAIRS.to_csv(sep="\t", index=False, header=False)
@@ -31,6 +34,16 @@ def test_train_and_test_folders_are_splits(home):
     data = Images("shapes")
     data.setup()
     assert data.spec.classes == ["disc", "frame", "line"] and len(data.splits["test"]) == 6
+
+
+def test_contrast_keeps_black_and_white_and_moves_grey_both_ways():
+    black, grey, white = stretch_contrast(torch.tensor([0, 127.5, 255]).repeat(500, 1, 1, 1), 0.45).unbind(3)
+    assert black.max() == 0 and white.min() == pytest.approx(255)
+    assert grey.min() < 60 < 195 < grey.max() and grey.mean() == pytest.approx(127.5, abs=8)
+
+
+def test_batch_norm_refuses_batches_of_one(recipes):
+    assert "Raise --data.batch_size" in refusal("fit", *recipes["lenet"], "--data.batch_size", 1)
 
 
 def test_idx_files():
