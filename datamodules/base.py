@@ -114,7 +114,8 @@ class DataModule(LightningDataModule):
     def notes(self) -> list[str]:
         """What users should know of how the data was read."""
         left_out = len(self.examples.targets) - sum(map(len, self.splits.values()))
-        return [f"{left_out:,} training rows are left out, as they repeat or go with held-out ones."] * (left_out > 0)
+        note = f"{left_out:,} training rows are left out, as they repeat or go with held-out ones."
+        return [note] if left_out > 0 else []
 
     def caveat(self) -> str:
         """What must be said beside any score on this data."""
@@ -157,11 +158,8 @@ class DataModule(LightningDataModule):
     def load_state_dict(self, state: dict[str, Any]) -> None:
         if self.splits and self.state_dict() == state:
             return
-        self.seed, self.spec, self.encoder = (
-            state["seed"],
-            Spec(**state["spec"]),
-            self.encoder_class(**state["encoder"]),
-        )
+        self.seed, self.spec = state["seed"], Spec(**state["spec"])
+        self.encoder = self.encoder_class(**state["encoder"])
         for name in ("fingerprint", "fitted", "tensors"):
             vars(self).pop(name, None)
         self.splits = {}

@@ -45,14 +45,8 @@ class TableEncoder:
             if 0 < len(known) <= len(rows) - 5:  # fewer gaps would teach the network nothing but noise
                 encoder.gaps.append(name)
         for name in layout.named("category"):
-            counts = (
-                table[name]
-                .iloc[rows]
-                .astype(str)
-                .value_counts()
-                .sort_index()
-                .sort_values(ascending=False, kind="stable")
-            )
+            counts = table[name].iloc[rows].astype(str).value_counts()
+            counts = counts.sort_index().sort_values(ascending=False, kind="stable")
             if len(counts) > 1:
                 common = counts if len(counts) <= 32 else counts[counts > 2]  # the rest train the shared code
                 encoder.categories[name] = common.index[:MOST_CATEGORIES].tolist()
@@ -110,7 +104,7 @@ def numbers_in(table: pd.DataFrame) -> dict[str, NDArray[np.float64]]:
     for name, values in table.items():
         if values.dtype.kind == "M":
             days, calendar = (values - pd.Timestamp(0)).dt.total_seconds() / 86400, values.dt
-            parts = {"days": days, "month": calendar.month, "weekday": calendar.weekday, "hour": calendar.hour}
+            parts = {"days": days, "month": calendar.month, "weekday": calendar.day_of_week, "hour": calendar.hour}
             numbers |= {f"{name} ({part})": series.to_numpy(np.float64) for part, series in parts.items()}
         elif values.dtype.kind in "fiub":
             numbers[name] = values.to_numpy(np.float64)

@@ -15,7 +15,7 @@ from tercet.datamodules.splits import Rows, connect
 from tercet.datamodules.table_encoder import Scaling, TableEncoder
 from tercet.datamodules.targets import describe_targets
 from tercet.errors import require
-from tercet.spec import Spec
+from tercet.spec import Spec, as_list
 
 Name = str | int
 
@@ -104,17 +104,20 @@ class Table(TabularData):
 
     def read_cells(self) -> tuple[pd.DataFrame, bool]:
         """The file as it is written, and whether it has a header."""
-        return read_table(self.path, self.header, [str(self.target)] * is_name(self.target), self.sheet)
+        expected = [str(self.target)] if is_name(self.target) else []
+        return read_table(self.path, self.header, expected, self.sheet)
 
     def read(self) -> Examples:
         cells, has_header = self.read_cells()
         layout = self.layout = self.encoder.layout if self.encoder else self.lay_out(cells, has_header)
-        parts = {"train": layout.parse(cells, labelled=True, fixed=self.spelling)}
+        parsed = {"train": layout.parse(cells, self.spelling, labelled=True)}
         del cells
         for name, path in self.held_out.items():
             if path:
-                parts[name] = layout.parse(read_table(Path(path), layout.header, layout.names)[0], labelled=True)
-        self.remarks = [remark for part in parts.values() for remark in part.attrs.pop("remarks")]
+                cells, _ = read_table(Path(path), layout.header, layout.names)
+                parsed[name] = layout.parse(cells, Spelling(), labelled=True)
+        self.remarks = [remark for part in parsed.values() for remark in part.remarks]
+        parts = {name: part.table for name, part in parsed.items()}
 
         (target,) = layout.named("target")
         task = self.task if not self.encoder else "classification" if self.spec.classes else "regression"
@@ -134,12 +137,7 @@ class Table(TabularData):
 
     def lay_out(self, cells: pd.DataFrame, has_header: bool) -> Layout:
         names = list(cells.columns)
-        kinds = {
-            find_column(name, names): kind
-            for kind, chosen in self.kinds.items()
-            for name in (chosen if isinstance(chosen, list) else [chosen])
-            if name is not None
-        }
+        kinds = {find_column(name, names): kind for kind, chosen in self.kinds.items() for name in as_list(chosen)}
         target = find_column(self.target, names)
         require(target not in kinds, f"{target!r} is the target, so it cannot also be read as {kinds.get(target)}.")
         return infer_layout(cells, kinds | {target: "target"}, has_header, self.spelling)

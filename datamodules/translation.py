@@ -95,9 +95,8 @@ class TranslationData(DataModule):
         """For each of these rows of one split, every translation of its source there."""
         split = next(split for split in self.splits.values() if rows[0] in split)
         translations: dict[str, list[str]] = {}
-        for source, target in zip(
-            self.examples.inputs.iloc[split].tolist(), self.examples.targets.iloc[split].tolist()
-        ):
+        sources, targets = self.examples.inputs.iloc[split], self.examples.targets.iloc[split]
+        for source, target in zip(sources.tolist(), targets.tolist()):
             translations.setdefault(source, []).append(target)
         return [translations[source] for source in self.examples.inputs.iloc[rows].tolist()]
 

@@ -76,9 +76,10 @@ class Network(LightningModule):
 
     def __setattr__(self, name: str, value: Any) -> None:
         # These are set fifty times a step, and nn.Module's checks on them would be a tenth of a small fit.
-        (object.__setattr__ if name in ("_current_fx_name", "steps", "total_loss") else nn.Module.__setattr__)(
-            self, name, value
-        )
+        if name in ("_current_fx_name", "steps", "total_loss"):
+            self.__dict__[name] = value
+        else:
+            super().__setattr__(name, value)
 
     def build(self, spec: Spec) -> None:
         """Create the layers."""
@@ -161,6 +162,9 @@ class Network(LightningModule):
 
     def on_train_start(self) -> None:
         self.validates_every = self.trainer.check_val_every_n_epoch
+
+    def on_train_end(self) -> None:
+        self.trainer.check_val_every_n_epoch = self.validates_every
 
     def on_train_epoch_start(self) -> None:
         ends_cycle = self.current_epoch + 1 in (*self.restarts, self.trainer.max_epochs)  # so likely to be the best

@@ -25,7 +25,7 @@ class ColumnEmbedding(nn.Module):
         super().__init__()
         self.size, self.numbers, self.codes = size, len(spec.quantiles), sum(spec.categories)
         self.features = self.numbers + (size * spec.shape[0] if size else self.codes)
-        edges = torch.tensor(spec.quantiles or torch.empty(0, 2).tolist()).view(self.numbers, -1 if self.numbers else 2)
+        edges = torch.tensor(spec.quantiles) if self.numbers else torch.empty(0, 2)  # (N, K + 1)
         widths = edges.diff()[..., None]  # (N, K, 1)
         self.register_buffer("starts", edges[:, :-1, None], persistent=False)
         self.register_buffer("slopes", torch.where(widths > 1e-6, 1 / widths, 0), persistent=False)

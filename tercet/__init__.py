@@ -4,6 +4,7 @@ from os import PathLike
 from typing import TYPE_CHECKING
 
 from tercet.errors import UserError
+from tercet.importing import import_quickly
 
 if TYPE_CHECKING:
     from tercet.predict import Predictor
@@ -13,6 +14,4 @@ __all__ = ["UserError", "load"]
 
 def load(checkpoint: str | PathLike[str], device: str = "cpu") -> "Predictor":
     """Open a checkpoint. The result's `predict` takes a DataFrame, images or sentences."""
-    from tercet.predict import load_predictor  # late, so that `tercet --help` never waits for torch
-
-    return load_predictor(checkpoint, device)
+    return import_quickly("tercet.predict").load_predictor(checkpoint, device)

@@ -80,9 +80,9 @@ class TablePredictor(Predictor):
             table = self.with_words_restored(table, layout.locate(table))
             tables = (table.iloc[start : start + CHUNK_ROWS] for start in range(0, len(table) or 1, CHUNK_ROWS))
         for cells in tables:
-            layout = replace(layout, spelling=layout.spelling_of(cells, fixed))  # later chunks may show less of it
-            parsed = layout.parse(cells, fixed=layout.spelling)
-            for remark in parsed.attrs["remarks"]:
+            parsed, shown, remarks = layout.parse(cells, fixed)
+            layout = replace(layout, spelling=shown)  # later chunks may show less of it
+            for remark in remarks:
                 say(remark)
             predictions = self.frame(self.encoder.encode(parsed)).set_axis(cells.index)
             ids = [name for name in layout.named("id", "group") if name in parsed]

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from numpy.random import SeedSequence
 from torch import Tensor
@@ -48,3 +48,8 @@ def global_seed() -> int:
 def derive_seed(seed: int, purpose: str, *counters: int) -> int:
     """An independent stream for each purpose and epoch, so that resuming needs no saved random state."""
     return int(SeedSequence([seed, *purpose.encode(), *counters]).generate_state(1)[0])
+
+
+def as_list(setting: Any) -> list[Any]:
+    """For a setting that takes none, one or many."""
+    return setting if isinstance(setting, list) else [] if setting is None else [setting]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -24,6 +25,12 @@ class Column:
     kind: str  # one of FEATURES; or target, group, id, text, constant, dropped
 
 
+class Parsed(NamedTuple):
+    table: pd.DataFrame  # the features as values, beside the ids and any target
+    spelling: Spelling  # that they were read in
+    remarks: list[str]  # for the user
+
+
 @dataclass
 class Layout:
     columns: list[Column]
@@ -41,10 +48,10 @@ class Layout:
     def named(self, *kinds: str) -> list[str]:
         return [column.name for column in self.columns if column.kind in kinds]
 
-    def spelling_of(self, cells: pd.DataFrame, fixed: Spelling | None = None) -> Spelling:
-        found = self.locate(cells)
+    def spelling_of(self, cells: pd.DataFrame, found: dict[str, str], fixed: Spelling) -> Spelling:
+        """What the user has fixed; else what these cells show; else that of the training file."""
         used = cells[[found[name] for name in self.named("number", "date", "target") if name in found]]
-        return (fixed or Spelling()).otherwise(Spelling.shown_by(used)).otherwise(self.spelling)
+        return fixed.otherwise(Spelling.shown_by(used)).otherwise(self.spelling)
 
     def locate(self, cells: pd.DataFrame) -> dict[str, str]:
         """For each of these columns that `cells` has, its name there."""
@@ -58,21 +65,22 @@ class Layout:
     def locate_by_position(self, cells: pd.DataFrame) -> dict[str, str]:
         """Without a header, the columns are those of training; or those but the target; or the features alone."""
         theirs, features = list(cells.columns), self.named(*FEATURES)
-        widths = {len(theirs), len(theirs) - bool(len(cells) and (values.as_text(cells.iloc[:, -1]) == "").all())}
         orders = self.names, [name for name in self.names if name not in self.named("target")], features
+        widths = [len(theirs)]
+        if len(cells) and (values.as_text(cells.iloc[:, -1]) == "").all():
+            widths.append(len(theirs) - 1)  # it is a column with no values, or a separator at the end of each line
         fits = [dict(zip(ours, theirs)) for ours in orders if len(ours) in widths]
-        fits = fits[:1] if len(widths) == 1 else fits
         require(fits, f"Without a header, {len(self.names)} columns are expected, but there are {len(theirs)}.")
         require(
-            all(fit[name] == fits[0][name] for fit in fits for name in features),
+            len(widths) == 1 or all(fit[name] == fits[0][name] for fit in fits for name in features),
             "With no header and an empty last column, it is unclear which column is which. Remove the empty one.",
         )
         return fits[0]
 
-    def parse(self, cells: pd.DataFrame, labelled: bool = False, fixed: Spelling | None = None) -> pd.DataFrame:
-        """Features as values, beside the ids and, if `labelled`, the target. `attrs` has remarks for the user."""
-        found, spelling = self.locate(cells), self.spelling_of(cells, fixed)
-        needed = self.named(*FEATURES, *(["target", "group"] if labelled else []))
+    def parse(self, cells: pd.DataFrame, fixed: Spelling, labelled: bool = False) -> Parsed:
+        found = self.locate(cells)
+        spelling = self.spelling_of(cells, found, fixed)
+        needed = self.named(*FEATURES, "target", "group") if labelled else self.named(*FEATURES)
         absent = [name for name in needed if name not in found]
         require(not absent, f"The table has no column {listing(absent)}. Its columns are {listing(cells.columns)}.")
         parsed, remarks = {}, []
@@ -83,14 +91,8 @@ class Layout:
                 remarks += check_unreadable(raw, parsed[column.name], column.kind)
         if labelled and spelling.decimal != self.spelling.decimal:  # targets are read later, all in one spelling
             (target,) = self.named("target")
-            if values.looks_numeric(text := values.as_text(parsed[target])).mean() > 0.5:
-                marks = ",." if spelling.decimal == "comma" else ".,"
-                parsed[target] = text.str.translate(
-                    str.maketrans(marks, ",." if self.spelling.decimal == "comma" else ".,")
-                )
-        table = pd.DataFrame(parsed, copy=False)
-        table.attrs["remarks"] = remarks
-        return table
+            parsed[target] = values.respelt(parsed[target], spelling, self.spelling)
+        return Parsed(pd.DataFrame(parsed, copy=False), spelling, remarks)
 
 
 def parse_column(cells: pd.Series, kind: str, spelling: Spelling) -> pd.Series:
@@ -144,7 +146,7 @@ def infer_layout(cells: pd.DataFrame, fixed_kinds: dict[str, str], header: bool,
         for position, name in enumerate(cells.columns)
     ]
     layout = Layout(columns, header, spelling)
-    layout.spelling = layout.spelling_of(cells, fixed)
+    layout.spelling = layout.spelling_of(cells, layout.locate(cells), fixed)
     return layout
 
 

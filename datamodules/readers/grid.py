@@ -47,18 +47,18 @@ def read_delimited(path: Path) -> Iterator[pd.DataFrame]:
             require(lines, f"{path} is empty.")
             source.seek(0)
             separator = sniff_separator(lines)
-            is_quoted = separator != "\t"  # among tabs, a stray quote must not merge rows
+            quote = "" if separator == "\t" else '"'  # among tabs, a stray quote must not merge rows
             while block := source.read(1 << 22) + source.readline():
-                copy.write(block if is_quoted or '"' not in block else QUOTED_AMONG_TABS.sub(unquote, block))
-        rows = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if is_quoted else csv.QUOTE_NONE)
+                copy.write(block if quote or '"' not in block else QUOTED_AMONG_TABS.sub(unquote, block))
+        rows = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE)
         try:
             table = database.read_csv(
                 str(plain),
                 auto_detect=False,
                 header=False,
                 sep=separator,
-                quotechar='"' * is_quoted,
-                escapechar='"' * is_quoted,
+                quotechar=quote,
+                escapechar=quote,
                 columns={str(position): "VARCHAR" for position in range(max(map(len, rows)))},
                 null_padding=True,  # titles are shorter than rows
                 parallel=False,

@@ -71,9 +71,8 @@ def find_header(cells: pd.DataFrame, header: bool | None, expected: Sequence[str
     flat = pd.Series(cells.to_numpy().ravel(), dtype=str)
     is_number = looks_numeric(flat).to_numpy().reshape(cells.shape)
     is_word = ~is_number & ~is_missing(flat).to_numpy().reshape(cells.shape)
-    numeric = is_number[len(cells) // 2 :].sum(0) > 2 * is_word[len(cells) // 2 :].sum(
-        0
-    )  # columns, by their lower half
+    lower_half = slice(len(cells) // 2, None)
+    numeric = is_number[lower_half].sum(0) > 2 * is_word[lower_half].sum(0)  # of each column
     is_wide = filled > pd.Series(filled).median() / 2
     is_data = is_wide & (is_number[:, numeric].sum(1) > is_word[:, numeric].sum(1))
 

@@ -98,6 +98,12 @@ def numbers_from_text(text: pd.Series, spelling: Spelling) -> pd.Series:
     return numbers.mask(text.str.endswith("%"), numbers / 100)  # as a workbook stores it
 
 
+def respelt(cells: pd.Series, old: Spelling, new: Spelling) -> pd.Series:
+    """Numbers with the other decimal mark. A column of words stays as it is."""
+    text, marks = as_text(cells), [",." if spelling.decimal == "comma" else ".," for spelling in (old, new)]
+    return text.str.translate(str.maketrans(marks[0], marks[1])) if looks_numeric(text).mean() > 0.5 else cells
+
+
 def to_float(text: pd.Series) -> pd.Series:
     return pd.Series(pa.array(text).cast(pa.float64()).to_numpy(zero_copy_only=False), text.index, name=text.name)
 

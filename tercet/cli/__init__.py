@@ -1,17 +1,18 @@
 """The command line. A command's module is imported only when it runs, so that `--help` and `list` are instant."""
 
 import argparse
+import atexit
 import gc
 import logging
 import os
 import signal
 import sys
 import warnings
-from importlib import import_module
 from typing import Any
 
 from tercet.console import say
 from tercet.errors import Stopped, UserError, suggestion
+from tercet.importing import import_quickly
 
 COMMANDS = {
     "fit": ("training", "Train a recipe, or resume a run."),
@@ -46,6 +47,7 @@ def main(args: list[str] | None = None) -> None:
     if command in ("-h", "--help", "help"):
         print(USAGE.format(commands="\n".join(f"  {name:<10}{about}" for name, (_, about) in COMMANDS.items())))
         return
+    atexit.register(gc.freeze)  # or Python would scan all of torch's objects on its way out
     handlers = {number: signal.signal(number, Stopped.throw) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         run(command, args)
@@ -74,13 +76,7 @@ def run(command: str, args: list[str]) -> None:
         getattr(stream, "reconfigure", dict)(encoding="utf-8", errors="backslashreplace")
     with warnings.catch_warnings(action="default" if sys.warnoptions else "ignore"):
         logging.disable(logging.WARNING)  # the libraries' tips and advertisements
-        name = f"tercet.cli.{COMMANDS[command][0]}"
-        if name not in sys.modules:
-            gc.disable()  # importing torch makes a million objects that never die: a second to scan, again and again
-            import_module(name)
-            gc.freeze()
-            gc.enable()
-        getattr(sys.modules[name], f"run_{command}")(args)
+        getattr(import_quickly(f"tercet.cli.{COMMANDS[command][0]}"), f"run_{command}")(args)
 
 
 def parser_for(command: str) -> argparse.ArgumentParser:

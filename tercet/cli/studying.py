@@ -31,7 +31,7 @@ def run_study(args: list[str]) -> None:
     variants = make_variants(study, flags, options.ckpt_path)
 
     folder = RunFolder(options.run_dir) if options.run_dir else RunFolder.fresh(path.stem)
-    command = command_line("study", *args, *["--run_dir", folder.path] * (not options.run_dir))
+    command = command_line("study", *args, *([] if options.run_dir else ["--run_dir", folder.path]))
     with folder.locked():
         try:
             record = Engine(study, variants, folder).run(path.stem, command, options.threads)

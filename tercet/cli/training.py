@@ -14,11 +14,8 @@ def run_fit(args: list[str]) -> None:
     if folder := fitting.fit(experiment):
         results = read_json(folder.results)
         if "best_epoch" in results:
-            say(
-                "Trained for {fit_seconds:.1f} s. Best epoch: {} of {epochs}.".format(
-                    results["best_epoch"] + 1, **results
-                )
-            )
+            best = results["best_epoch"] + 1
+            say(f"Trained for {results['fit_seconds']:.1f} s. Best epoch: {best} of {results['epochs']}.")
         show(experiment, "val" if "val" in results else "test", results.get("val") or results["test"], folder)
 
 

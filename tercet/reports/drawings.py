@@ -34,7 +34,8 @@ def architecture(layers: list[Details]) -> Figure:
         box = {"boxstyle": "round,pad=0.5", "facecolor": shades.get(layer["type"], "#dcebf6"), "edgecolor": "grey"}
         axes.text(x, y, f"{name}\n{layer['sizes']}", ha="center", va="center", size=8, bbox=box)
         if index:
-            axes.text(x - 0.88, y, "→", ha="center", va="center", size=11)
+            is_parallel = layer["name"].endswith("leftward")  # the two directions read the same input
+            axes.text(x - 0.88, y, "+" if is_parallel else "→", ha="center", va="center", size=11)
     return figure
 
 
@@ -66,8 +67,8 @@ def flow(layers: list[Details]) -> Figure:
             *np.concatenate(points).T, s=130, c=SIGNED(0.5 + 0.45 * np.concatenate(shades)), edgecolors="grey", zorder=2
         )
         for x, layer in zip(xs, layers):
-            shown = f"{len(layer[key])} of " * (len(layer[key]) < layer["units"])
-            norm = f"\n‖∇W‖ {layer['gradient_norm']:.2g}" * (key == "gradients" and layer is not layers[0])
+            shown = f"{len(layer[key])} of " if len(layer[key]) < layer["units"] else ""
+            norm = f"\n‖∇W‖ {layer['gradient_norm']:.2g}" if key == "gradients" and layer is not layers[0] else ""
             axes.text(
                 x, top + half - 0.62, f"{layer['name']}\n{shown}{layer['units']}{norm}", ha="center", va="top", size=7.5
             )

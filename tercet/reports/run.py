@@ -72,19 +72,14 @@ def mistakes(worst: list[Details]) -> list[Any]:
     if "image" in worst[0]:
         caption = "{actual} read as {predicted} ({confidence:.0%})"
         return [Gallery([(one["image"], caption.format(**one), one["name"] or f"row {one['row']}") for one in worst])]
-    has_names = worst[0]["name"] is not None
     rows = [
-        [
-            one["row"],
-            *[one["name"]] * has_names,
-            one["actual"],
-            one["predicted"],
-            f"{one['confidence']:.1%}",
-            *one["values"].values(),
-        ]
+        [one["row"], one["name"], one["actual"], one["predicted"], f"{one['confidence']:.1%}", *one["values"].values()]
         for one in worst[:12]
     ]
-    headers = ["row", *["id"] * has_names, "actual", "predicted", "confidence", *worst[0]["values"]]
+    headers = ["row", "id", "actual", "predicted", "confidence", *worst[0]["values"]]
+    if worst[0]["name"] is None:
+        for cells in (headers, *rows):
+            del cells[1]
     return [Table(headers, rows, "With their first columns. Rows count from 0, as --samples takes them.")]
 
 
@@ -106,14 +101,11 @@ def translations(details: Details) -> list[Any]:
 
 def data(summary: Details) -> list[Any]:
     facts = {f"{SPLITS[name]} rows": count for name, count in summary["splits"].items()} | summary["facts"]
-    blocks = [
-        Table(
-            ["source", *facts],
-            [[summary["name"], *(f"{fact:,}" if isinstance(fact, int) else fact for fact in facts.values())]],
-        )
-    ]
-    classes = ", ".join(f"{name} ({count:,})" for name, count in summary["classes"].items())
-    return [*blocks, *[f"Training rows by class: {classes}."] * bool(classes), *summary["notes"]]
+    cells = [f"{fact:,}" if isinstance(fact, int) else fact for fact in facts.values()]
+    blocks: list[Any] = [Table(["source", *facts], [[summary["name"], *cells]])]
+    if classes := ", ".join(f"{name} ({count:,})" for name, count in summary["classes"].items()):
+        blocks.append(f"Training rows by class: {classes}.")
+    return blocks + summary["notes"]
 
 
 def model(summary: Details) -> list[Any]:

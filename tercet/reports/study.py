@@ -17,7 +17,7 @@ def study_page(folder: Path) -> Page:
     summary = study["summary"]
     spread = charts.spread_of_variants(results, summary, study["columns"][:3])
     sections: dict[str, list[Any]] = {
-        "Question": [study["about"]] * bool(study["about"]),
+        "Question": [study["about"]] if study["about"] else [],
         "Results": [
             Table(*study_table(study)),
             Picture("variants", spread, "A dot for each run; in black, the mean and its 95% interval."),

@@ -13,13 +13,9 @@ def number(name: str, value: float) -> str:
     """`name` is a score's, with or without its split."""
     if name.endswith(SHARES):
         return f"{value:.2%}"
-    return (
-        f"{value:.1f}"
-        if name.endswith(("bleu", "chrf"))
-        else f"{value:,.0f}"
-        if 1e4 <= abs(value) < 1e12
-        else f"{value:.4g}"
-    )
+    if name.endswith(("bleu", "chrf")):
+        return f"{value:.1f}"
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
 
 
 def with_interval(name: str, scores: dict[str, Any]) -> str:
@@ -41,15 +37,17 @@ def score_table(split: str, scores: dict[str, Any]) -> tuple[list[str], list[lis
             ["errors", *(f"{one['errors']:,} ({one['error_rate']:.2%})" for one in (scores, *baselines.values()))]
         )
     rows.append(["loss", number("loss", scores["loss"]), *[""] * len(baselines)])
-    remarks = ["In brackets: 95% intervals."] * bool(scores.get("intervals"))
+    remarks = ["In brackets: 95% intervals."] if scores.get("intervals") else []
     if "positive" in scores:
         remarks.append(f"The positive class is {scores['positive']!r}.")
-        remarks += [f"It is predicted above a probability of {scores['threshold']:.3g}."] * (scores["threshold"] != 0.5)
+        if scores["threshold"] != 0.5:
+            remarks.append(f"It is predicted above a probability of {scores['threshold']:.3g}.")
     elif "macro" in scores:
         remarks.append("Precision, recall and F1 are means over the classes.")
     if sampled := {one["training_rows"] for one in baselines.values() if one["is_sampled"]}:
         remarks.append(f"To stay quick, the baselines saw {min(sampled):,} of the training rows.")
-    remarks += [f"sacreBLEU signature: {scores['signature']}"] if "signature" in scores else []
+    if "signature" in scores:
+        remarks.append(f"sacreBLEU signature: {scores['signature']}")
     return [f"{SPLITS[split]}, n = {scores['support']:,}", "network", *baselines], rows, [" ".join(remarks)]
 
 
@@ -79,9 +77,9 @@ def verdict(model: str, split: str, scores: dict[str, Any]) -> str:
         outcome = "the network is ahead" if sign * score < sign * scores[name] else "it beats the network"
         outcome = "too close to call" if bounds[name][0] <= score <= bounds[name][1] else outcome
         words.append(f"The best baseline, {rival}, has {number(name, score)}: {outcome}.")
-    return " ".join(
-        words + ["These rows chose the epoch, so the test rows will give a fairer figure."] * (split == "val")
-    )
+    if split == "val":
+        words.append("These rows chose the epoch, so the test rows will give a fairer figure.")
+    return " ".join(words)
 
 
 def study_table(study: dict[str, Any]) -> tuple[list[str], list[list[str]], str]:
@@ -120,5 +118,6 @@ def study_verdict(study: dict[str, Any]) -> str:
         is_clear = gap > (best["margins"][name] ** 2 + others[0]["margins"][name] ** 2) ** 0.5
         words.append(f"Next is {others[0]['variant']!r}, {'clearly behind' if is_clear else 'too close to call'}.")
     for variant in study["summary"]:
-        words += [f"The reference for {variant['variant']!r} is not typical of these runs."] * variant["is_atypical"]
+        if variant["is_atypical"]:
+            words.append(f"The reference for {variant['variant']!r} is not typical of these runs.")
     return " ".join(words)

@@ -19,8 +19,9 @@ def claim_folder(checkpoint: Checkpoint | None, wanted: str | None, record: Reco
     folder = RunFolder(Path(wanted)) if wanted else home or RunFolder.fresh(record.name)
     held.enter_context(folder.locked())
     if not (checkpoint and home and home.path.samefile(folder.path)):
-        resume = f", or resume it with: {command_line('fit', '--ckpt_path', folder.last)}" * folder.last.exists()
-        require(folder.is_empty(), f"{folder.path} is not empty. Choose another --run_dir{resume}")
+        resume = f", or resume it with: {command_line('fit', '--ckpt_path', folder.last)}"
+        ending = resume if folder.last.exists() else "."
+        require(folder.is_empty(), f"{folder.path} is not empty. Choose another --run_dir{ending}")
     elif folder.last.exists():
         latest = Checkpoint.read(folder.last).run
         require(

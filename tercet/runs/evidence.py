@@ -90,7 +90,7 @@ def sizes_of(layer: nn.Module) -> str:
     if isinstance(layer, ColumnEmbedding):
         return f"{layer.numbers + len(layer.offsets)} → {layer.features}"
     *members, outputs, inputs = next(weight for weight in layer.parameters() if weight.ndim > 1).shape
-    return f"{inputs} → {outputs}" + f", {math.prod(members)} members" * (math.prod(members) > 1)
+    return f"{inputs} → {outputs}" + (f", {members[0]} members" if math.prod(members) > 1 else "")
 
 
 def predictions_of(model: Supervised, data: DataModule) -> Evidence:

@@ -23,6 +23,7 @@ from tercet.runs import hardware
 from tercet.runs.checkpoint import Checkpoint, SafeCheckpointIO
 from tercet.runs.folder import RunFolder
 from tercet.runs.settings import Settings, refuse_changes, without_code
+from tercet.spec import as_list
 
 # tercet logs, saves and summarises through its own callbacks.
 QUIET = {"logger": False, "enable_checkpointing": False, "enable_model_summary": False, "num_sanity_val_steps": 0}
@@ -141,10 +142,7 @@ class Experiment(LightningCLI):
 
     def make_trainer(self, callbacks: list[Callback]) -> Trainer:
         options = self.config_init.trainer
-        own, plugins = (
-            value if isinstance(value, list) else [value] * bool(value)
-            for value in (options.callbacks, options.plugins)
-        )
+        own, plugins = as_list(options.callbacks), as_list(options.plugins)
         if options.max_time:
             callbacks = [*callbacks, SittingTimer(options.max_time, interval="epoch", verbose=False)]
         options.callbacks = [*own, *callbacks]

@@ -103,7 +103,7 @@ def announce(experiment: Experiment, folder: RunFolder, record: Record) -> None:
     parameters = sum(parameter.numel() for parameter in experiment.model.parameters())
     device = f"CPU, {experiment.config.threads} thread(s)" if experiment.accelerator == "cpu" else "GPU"
     start = f"Resuming after epoch {record.epochs}" if record.epochs else "Training"
-    processes = f", {trainer.world_size} processes" * (trainer.world_size > 1)
+    processes = f", {trainer.world_size} processes" if trainer.world_size > 1 else ""
     experiment.say("\n".join([*data.notes(), f"Rows: {sizes}."]))
     experiment.say(
         f"{start}: {type(experiment.model).__name__}, {parameters:,} parameters, {device}{processes}, in {folder.path}"

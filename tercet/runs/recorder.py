@@ -46,7 +46,7 @@ class Recorder(Callback):
     def __init__(self, folder: RunFolder, record: Record) -> None:
         self.folder, self.record = folder, record
         self.latest: dict[str, float] = {}  # the last row of metrics.csv
-        self.start_clock()
+        self.started: float
 
     def start_clock(self) -> None:
         self.started = time.perf_counter() - self.record.seconds
@@ -120,9 +120,8 @@ class Recorder(Callback):
         added = [name for name in row if name not in names]
         if added:  # at the first epoch, and at the first validation if that comes later
             names += added
-            table = "".join(
-                [",".join(names) + "\n", *(f"{line}{',' * len(added)}\n" for line in table.splitlines()[1:])]
-            )
+            widened = [line + "," * len(added) for line in table.splitlines()[1:]]
+            table = "\n".join([",".join(names), *widened, ""])
         line = ",".join(f"{row[name]:.8g}" if name in row else "" for name in names) + "\n"
         self.record.metrics = table + line
         return None if added else line
@@ -134,6 +133,5 @@ class Recorder(Callback):
             for flow in trace_samples(model, model.data, self.record.settings["samples"])
             for layer in flow["layers"][1:]
         ]
-        self.record.sample_gradients = (self.record.sample_gradients or "epoch,row,layer,gradient_norm\n") + "".join(
-            lines
-        )
+        before = self.record.sample_gradients or "epoch,row,layer,gradient_norm\n"
+        self.record.sample_gradients = before + "".join(lines)

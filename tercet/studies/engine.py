@@ -40,12 +40,10 @@ def make_variants(study: Study, flags: list[str], checkpoint: Path | None) -> li
         require(checkpoint or overrides["recipe"], f"The variant {name!r} has no recipe.")
         if checkpoint:
             overrides = {key: value for key, value in overrides.items() if not key.startswith("trainer.")}
-        args = [
-            f"--ckpt_path={checkpoint}" if checkpoint else f"--config={overrides['recipe']}",
-            *as_flags(overrides),
-            *flags,
-        ]
-        args += [f"--data.folds={study.folds}"] * bool(study.folds)
+        source = f"--ckpt_path={checkpoint}" if checkpoint else f"--config={overrides['recipe']}"
+        args = [source, *as_flags(overrides), *flags]
+        if study.folds:
+            args.append(f"--data.folds={study.folds}")
         variants.append(Variant(name, args, Experiment("test" if checkpoint else "fit", args)))
         require(variants[-1].experiment.config.trainer.devices == 1, "A study runs on one device.")
     require(set(study.baselines) <= set(BASELINES), f"baselines must be among: {', '.join(BASELINES)}.")

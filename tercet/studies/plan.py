@@ -64,7 +64,8 @@ class Study:
 
     def overrides(self) -> dict[str, Overrides]:
         """Every variant by name: the named ones, crossed with each axis of the grid."""
-        axes = [self.variants] * bool(self.variants) + [axis(key, values) for key, values in self.grid.items()]
+        axes = [self.variants] if self.variants else []
+        axes += [axis(key, values) for key, values in self.grid.items()]
         require(axes and all(axes), "A study needs variants or a grid.")
         variants = {}
         for choices in product(*(one.items() for one in axes)):

@@ -23,14 +23,8 @@ def stack_key(model: Network, data: DataModule, trainer: dict[str, Any]) -> str 
     """Equal for runs that can share a stack. None for one that draws random numbers or has state of its own."""
     if type(model) is not MLP or data.kind != "table" or not data.spec.classes:
         return None
-    if (
-        model.members > 1
-        or model.embedding
-        or model.dropout
-        or model.class_weights
-        or model.min_recall
-        or model.patience
-    ):
+    extras = model.embedding, model.dropout, model.class_weights, model.min_recall, model.patience
+    if model.members > 1 or any(extras):
         return None
     if model.monitor not in ("loss", "accuracy", "f1", "mse"):
         return None

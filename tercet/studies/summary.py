@@ -61,7 +61,7 @@ def summarize(study: Study, results: pd.DataFrame, outcomes: Outcomes) -> dict[s
             }
         )
     count = len(results) // len(summary)
-    repeats = f"{count} {'fold' if study.folds else 'seed'}{'s' * (count > 1)}"
+    repeats = f"{count} {'fold' if study.folds else 'seed'}{'s' if count > 1 else ''}"
     return {"rank_by": rank_by, "columns": columns, "repeats": repeats, "summary": summary}
 
 

@@ -19,6 +19,7 @@ from tercet.runs.checkpoint import Checkpoint
 from tercet.runs.experiment import QUIET, Experiment
 from tercet.runs.folder import RunFolder
 from tercet.runs.settings import Settings, flatten
+from tercet.studies.plan import as_flags
 from tercet.studies.stack import Stack, StackedData
 
 KEPT = ("loss", "accuracy", "error_rate", "errors", "precision", "recall", "f1", "rmse", "mae", "r2", "bleu", "chrf")
@@ -63,9 +64,8 @@ class Trial:
         }
         checkpoint = self.variant.experiment.checkpoint
         source = (checkpoint.run["id"], checkpoint.run["epochs"]) if checkpoint else None
-        return f"{digest(settings, self.data.fingerprint, source)}-seed{self.seed}" + f"-fold{self.fold}" * (
-            self.fold is not None
-        )
+        fold = "" if self.fold is None else f"-fold{self.fold}"
+        return f"{digest(settings, self.data.fingerprint, source)}-seed{self.seed}{fold}"
 
     def __str__(self) -> str:
         return f"{self.variant.name}, seed {self.seed}" + ("" if self.fold is None else f", fold {self.fold}")
@@ -113,14 +113,10 @@ def train_alone(trial: Trial, runs: Path, epoch: str) -> dict[str, Any]:
         return trial.outcome([], diverged=False)
     folder = RunFolder(runs / trial.key(ignored=ONLY_FOR_DECODING))
     if not folder.results.exists():
-        args = [
-            *trial.variant.args,
-            f"--seed_everything={trial.seed}",
-            *[f"--data.fold={trial.fold}"] * bool(trial.fold),
-        ]
-        args += [f"--ckpt_path={folder.last}" if folder.last.exists() else f"--run_dir={folder.path}"]
+        place = {"ckpt_path": str(folder.last)} if folder.last.exists() else {"run_dir": str(folder.path)}
+        own = {"seed_everything": trial.seed, "data.fold": trial.fold or 0, "threads": torch.get_num_threads()}
         try:
-            fitting.fit(Experiment("fit", [*args, f"--threads={torch.get_num_threads()}"], is_quiet=True))
+            fitting.fit(Experiment("fit", [*trial.variant.args, *as_flags(own | place)], is_quiet=True))
         except Diverged:
             return trial.outcome([], diverged=True)
     Checkpoint.read(folder.best if epoch == "best" else folder.last).load_weights(trial.model)
