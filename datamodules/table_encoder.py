@@ -1,5 +1,6 @@
 """From a table's values to a matrix of floats: scaled numbers first, then a code for each category."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -10,12 +11,14 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from tercet.datamodules.readers.columns import Layout
+from tercet.datamodules.readers.values import loose_key
 from tercet.datamodules.splits import Rows
 from tercet.errors import listing, require
 
 Scaling = Literal["standard", "robust"]
 MOST_CATEGORIES = 1000  # of one column; rarer ones share a code with those never seen
 BINS = 48
+DERIVED = r"( \((days|month|weekday|hour)\))?( is missing)?$"  # what a feature's name adds to its column's
 SAMPLE = 100_000  # training rows that decide quantiles and principal components
 
 
@@ -76,16 +79,27 @@ class TableEncoder:
             numbers = numbers @ np.array(self.projection)
         matrix = np.empty((len(table), numbers.shape[1] + len(self.categories)), np.float32)
         matrix[:, : numbers.shape[1]] = numbers
-        for index, (name, known) in enumerate(self.categories.items(), start=numbers.shape[1]):
-            codes, keys = pd.factorize(table[name], use_na_sentinel=False)
-            matrix[:, index] = pd.Index(known).get_indexer(keys.astype(str))[codes] + 1  # unknown is 0
+        for index, name in enumerate(self.categories, start=numbers.shape[1]):
+            matrix[:, index] = self.codes(table[name])
         return torch.from_numpy(matrix)
+
+    def codes(self, cells: pd.Series) -> NDArray[np.intp]:
+        """From 1 for the column's known categories, and 0 for any other."""
+        exact = {key: code for code, key in enumerate(self.categories[cells.name], start=1)}
+        loose = {loose_key(key): code for key, code in reversed(exact.items())}
+        positions, keys = pd.factorize(cells, use_na_sentinel=False)
+        return np.array([exact.get(key) or loose.get(loose_key(key), 0) for key in map(str, keys)], int)[positions]
 
     def feature_names(self) -> list[str]:
         numbers = [*self.scales, *(f"{name} is missing" for name in self.gaps)]
         if self.projection:
             numbers = [f"component {index}" for index in range(1, len(self.projection[0]) + 1)]
         return [*numbers, *self.categories]
+
+    def feature_columns(self) -> list[str]:
+        """The column that each feature comes from."""
+        names = set(self.layout.names)
+        return [name if name in names else re.sub(DERIVED, "", name) for name in self.feature_names()]
 
     def describe(self) -> list[str]:
         """How each column was read: a line for each kind."""
@@ -95,6 +109,7 @@ class TableEncoder:
         titles = {"target": "Target", "number": "Numbers", "boolean": "Yes or no", "date": "Dates"}
         titles |= {"category": "Categories", "id": "Ids, left out", "group": "Groups", "constant": "Constant, left out"}
         titles |= {"text": "Free text, left out", "dropped": "Dropped"}
+        titles["leak"] = "Filled in only once the target is known, so left out"
         return [f"{title}: {listing(kinds[kind], most=60)}" for kind, title in titles.items() if kind in kinds]
 
 

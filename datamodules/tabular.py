@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from tercet.datamodules.base import DataModule, Examples, consecutive
-from tercet.datamodules.readers.columns import FEATURES, Layout, columns_of, find_column, infer_layout, is_name
+from tercet.datamodules.readers.columns import FEATURES, Layout, columns_of, find_column, is_name
+from tercet.datamodules.readers.inference import infer_layout
 from tercet.datamodules.readers.labels import read_targets
 from tercet.datamodules.readers.table import read_table
 from tercet.datamodules.readers.values import Spelling, keys_of
@@ -162,4 +163,5 @@ class Table(TabularData):
         return connect(*links) if links else None
 
     def notes(self) -> list[str]:
-        return [*self.encoder.describe(), *self.remarks, *super().notes()]
+        remedy = "To read a column another way, name it in --data.drop, ids, numeric, categorical or dates."
+        return [*self.encoder.describe(), remedy, *self.remarks, *super().notes()]

@@ -135,7 +135,10 @@ class Pairs(TranslationData):
         train = read_aligned(self.path, Path(aligned)) if aligned else read_pairs(self.path, *self.columns)
         require(len(train) >= 20, f"{self.path} has {len(train)} pairs. Training needs 20, and learns from thousands.")
         held_out = {name: read_pairs(Path(path), *self.columns) for name, path in self.held_out.items() if path}
+        self.halves = train.attrs["halves"]
         return self.paired(train=train, **held_out)
 
     def notes(self) -> list[str]:
-        return [f"First pair: {self.examples.inputs[0]!r} → {self.examples.targets[0]!r}", *super().notes()]
+        first = f"First pair: {self.examples.inputs[0]!r} → {self.examples.targets[0]!r}"
+        halves = [f"{self.halves:,} rows lack one of their two sentences and are left out."] if self.halves else []
+        return [first, *halves, *super().notes()]

@@ -37,7 +37,7 @@ class Network(LightningModule):
         warmup: float = 0.0,
         restarts: list[int] | None = None,
         init: Init = "default",
-        init_scale: float = 0.1,
+        init_scale: float | None = None,
         monitor: str = "loss",
         patience: int | None = None,
         bfloat16: bool = False,
@@ -53,14 +53,15 @@ class Network(LightningModule):
             warmup: Share of the steps over which the learning rate rises from zero.
             restarts: Epochs at which a new cycle of the schedule starts. Extending a run adds one.
             init: How weights are drawn; default is PyTorch's.
-            init_scale: Standard deviation of normal weights, or the value of constant ones.
+            init_scale: Standard deviation of normal weights, or the value of constant ones. Default: 0.1.
             monitor: The validation score that picks the best epoch.
             patience: Stop after this many epochs without a new best.
             bfloat16: Compute training steps in bfloat16, on hardware where that is faster.
         """
         super().__init__()
         require(learning_rate > 0, f"learning_rate must be above 0, not {learning_rate}.")
-        require(min(weight_decay, init_scale) >= 0, "weight_decay and init_scale must be at least 0.")
+        require(min(weight_decay, init_scale or 0) >= 0, "weight_decay and init_scale must be at least 0.")
+        require(init != "default" or init_scale is None, "init_scale needs --model.init normal, or constant.")
         require_fractions(warmup=warmup, momentum=momentum or 0, beta2=beta2)
         require(patience is None or patience > 0, f"patience must be at least 1, not {patience}.")
         self.save_hyperparameters(logger=False)

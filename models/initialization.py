@@ -11,14 +11,14 @@ Init = Literal["default", "normal", "xavier", "he", "constant"]
 
 
 @torch.no_grad()
-def initialize(network: nn.Module, init: Init, scale: float) -> None:
+def initialize(network: nn.Module, init: Init, scale: float | None) -> None:
     if init == "default":
         return
     for layer in network.modules():
         if isinstance(layer, nn.Linear | nn.Conv2d | nn.GRU | StackedLinear):
             for name, parameter in layer.named_parameters():
                 for tensor in parameter if isinstance(layer, StackedLinear) else [parameter]:
-                    draw(tensor, init, scale, is_bias="bias" in name)
+                    draw(tensor, init, 0.1 if scale is None else scale, is_bias="bias" in name)
 
 
 def draw(tensor: Tensor, init: Init, scale: float, is_bias: bool) -> None:

@@ -1,12 +1,13 @@
 """Scores of a whole split. A classifier's all derive from one confusion matrix."""
 
+import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from torch import Tensor
 from torchmetrics.functional import mean_absolute_error, mean_squared_error, r2_score
-from torchmetrics.functional.classification import multiclass_confusion_matrix
+from torchmetrics.functional.classification import binary_auroc, multiclass_confusion_matrix
 
 LOWER_IS_BETTER = {"loss", "mse", "rmse", "mae", "errors", "error_rate"}
 
@@ -58,15 +59,28 @@ def regression_scores(predicted: Tensor, actual: Tensor) -> dict[str, Any]:
     }
 
 
-def translation_scores(translations: list[str], references: list[list[str]], with_chrf: bool) -> dict[str, Any]:
-    """Corpus scores at sacreBLEU's defaults. Each translation is scored once, against all of its references."""
+def ranking_scores(probabilities: Tensor, actual: Tensor) -> dict[str, float]:  # (N, classes), (N,)
+    """For two classes, the area under the ROC curve: how often a positive row ranks above a negative one."""
+    if probabilities.shape[1] != 2 or not 0 < actual.sum() < len(actual):
+        return {}
+    return {"auc": float(binary_auroc(probabilities[:, 1].clamp(0, 1), actual, validate_args=False))}
+
+
+def translation_scores(translations: list[str], references: list[list[str]], in_full: bool) -> dict[str, Any]:
+    """BLEU at sacreBLEU's defaults; `in_full`, also chrF and 95% intervals. Each translation is scored once."""
     from sacrebleu import BLEU, CHRF
 
     streams: Any = [[own[i] if i < len(own) else None for own in references] for i in range(max(map(len, references)))]
     # Chinese and Japanese have no spaces to split words at, so default BLEU would be 0 whatever the quality.
     text = "".join(streams[0])
     bleu = BLEU(force=True, tokenize="char" if len(text) > 200 and text.count(" ") < len(text) / 40 else None)
-    scores = {"bleu": bleu.corpus_score(translations, streams).score}
-    if with_chrf:
-        scores["chrf"] = CHRF().corpus_score(translations, streams).score
-    return {**scores, "support": len(translations), "signature": str(bleu.get_signature())}
+    if not in_full:
+        return {"bleu": bleu.corpus_score(translations, streams).score}
+    scores: dict[str, Any] = {"intervals": {}}
+    for name, metric in {"bleu": bleu, "chrf": CHRF()}.items():
+        found = metric.corpus_score(translations, streams, n_bootstrap=200)
+        scores[name], margin = found.score, float(found._ci)
+        scores["intervals"][name] = [max(found.score - margin, 0), min(found.score + margin, 100)]
+    scores["exact"] = sum(own in wanted for own, wanted in zip(translations, references)) / len(translations)
+    signature = re.sub(r"\|(bs|seed):\w+", "", str(bleu.get_signature()))  # those two concern only the intervals
+    return scores | {"support": len(translations), "signature": signature}

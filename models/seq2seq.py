@@ -147,6 +147,6 @@ class Seq2Seq(Network):
 
     def score(self, outputs: Outputs, data: Corpus) -> Scores:
         translations = data.decode([tokens[tokens != PAD].tolist() for tokens in outputs["translations"].numpy()])
-        with_chrf = not self.fitting or self.monitor == "chrf"
-        scores = translation_scores(translations, data.references(outputs["rows"].tolist()), with_chrf)
+        in_full = not self.fitting or self.monitor not in ("loss", "bleu")
+        scores = translation_scores(translations, data.references(outputs["rows"].tolist()), in_full)
         return {"loss": (outputs["losses"].sum() / outputs["lengths"].sum()).item(), **scores}

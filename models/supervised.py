@@ -7,6 +7,7 @@ from torch import Tensor
 
 from tercet.errors import require, require_fractions
 from tercet.models.base import Network, Outputs, Scores
+from tercet.models.metrics import ranking_scores
 from tercet.models.tasks import Classification, Regression
 from tercet.spec import Batch, Spec
 
@@ -82,7 +83,10 @@ class Supervised(Network):
     def score(self, outputs: Outputs, data: Any) -> Scores:
         if self.min_recall and self.fitting:
             self.calibrate(outputs)
-        return self.task.score(outputs["predictions"], outputs["targets"])
+        scores = self.task.score(outputs["predictions"], outputs["targets"])
+        if self.spec.classes and (not self.fitting or self.monitor == "auc"):
+            scores |= ranking_scores(outputs["predictions"], outputs["targets"])
+        return scores
 
     def calibrate(self, outputs: Outputs) -> None:
         assert isinstance(self.task, Classification) and self.min_recall

@@ -15,17 +15,20 @@ from torch import Tensor
 from tercet.console import say
 from tercet.datamodules.batching import token_batches
 from tercet.datamodules.image_encoder import ImageEncoder
+from tercet.datamodules.readers.columns import find_column
 from tercet.datamodules.readers.grid import CHUNK_ROWS
 from tercet.datamodules.readers.pictures import find_pictures, flattened, is_idx, open_picture, read_idx
 from tercet.datamodules.readers.sentences import tidy
 from tercet.datamodules.readers.table import table_chunks, unique_names
 from tercet.datamodules.readers.values import Spelling
 from tercet.datamodules.subwords import Sentences, Subwords
+from tercet.datamodules.surprises import surprises
 from tercet.datamodules.table_encoder import TableEncoder
-from tercet.errors import require
+from tercet.errors import listing, require
 from tercet.models.tasks import Classification
 from tercet.runs.checkpoint import Checkpoint
 from tercet.runs.hardware import resolve_accelerator
+from tercet.spec import UNKNOWN
 
 BATCH_ROWS = 512
 
@@ -65,8 +68,13 @@ class TablePredictor(Predictor):
         # In float32 the last digits would depend on a row's place in its batch.
         super().__init__(model.double(), TableEncoder(**state))
 
-    def chunks(self, inputs: Any, sheet: str | None = None, **spelling: Any) -> Iterator[pd.DataFrame]:
-        """`inputs` is a DataFrame or the path of a table. `decimal` and `day_first` settle a spelling left open."""
+    def chunks(
+        self, inputs: Any, sheet: str | None = None, keep: Sequence[str] = (), **spelling: Any
+    ) -> Iterator[pd.DataFrame]:
+        """`inputs` is a DataFrame or the path of a table. The ids and the columns in `keep` are copied from it.
+
+        `decimal` and `day_first` settle a spelling that the table leaves open.
+        """
         layout, fixed = self.encoder.layout, Spelling(**spelling)
         if isinstance(inputs, str | PathLike):
             tables: Iterable[pd.DataFrame] = table_chunks(
@@ -79,14 +87,18 @@ class TablePredictor(Predictor):
             layout = replace(layout, header=layout.header and isinstance(inputs, pd.DataFrame))
             table = self.with_words_restored(table, layout.locate(table))
             tables = (table.iloc[start : start + CHUNK_ROWS] for start in range(0, len(table) or 1, CHUNK_ROWS))
+        odd_columns: set[str] = set()
         for cells in tables:
             parsed, shown, remarks = layout.parse(cells, fixed)
             layout = replace(layout, spelling=shown)  # later chunks may show less of it
-            for remark in remarks:
-                say(remark)
+            news = {name: remark for name, remark in surprises(self.encoder, parsed).items() if name not in odd_columns}
+            odd_columns.update(news)
+            for remark in (*remarks, *news.values()):
+                say(f"Take care: {remark}")
             predictions = self.frame(self.encoder.encode(parsed)).set_axis(cells.index)
             ids = [name for name in layout.named("id", "group") if name in parsed]
-            yield pd.concat([parsed[ids], predictions], axis=1)
+            kept = [find_column(name, list(cells.columns)) for name in keep]
+            yield pd.concat([parsed[ids], cells[kept].drop(columns=ids, errors="ignore"), predictions], axis=1)
 
     def with_words_restored(self, table: pd.DataFrame, found: dict[str, str]) -> pd.DataFrame:
         """pandas reads the categories None and NA as missing. Where training had one and no blanks, that is the gap."""
@@ -161,7 +173,10 @@ class Translator(Predictor):
         beam_size = max(model.beam_size, n) if beam_size is None else beam_size
         length_penalty = model.length_penalty if length_penalty is None else length_penalty
         require(1 <= n <= beam_size, f"beam_size must be at least 1, and n_best from 1 to it, not {beam_size} and {n}.")
-        lines = [subwords.parts(tokens) for tokens in subwords.tokens([tidy(sentence) for sentence in sentences])]
+        tokenized = subwords.tokens([tidy(sentence) for sentence in sentences])
+        if strange := [sentence for sentence, own in zip(sentences, tokenized) if UNKNOWN in own]:
+            say(f"Take care: training never showed some characters of {listing(line[:60] for line in strange[:3])}.")
+        lines = [subwords.parts(own) for own in tokenized]
         parts = Sentences([part for line in lines for part in line], model.device)
         found: dict[int, list[tuple[str, float]]] = {}
         for rows in token_batches(parts.lengths, 12_000 // beam_size + 1) if len(parts.lengths) else []:

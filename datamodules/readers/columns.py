@@ -1,4 +1,4 @@
-"""What each column of a table is, and how to find and parse the same columns in another file."""
+"""What each column of a table is, and how to find and parse the same columns in any file."""
 
 import re
 from dataclasses import dataclass, field
@@ -12,17 +12,12 @@ from tercet.datamodules.readers.values import Spelling
 from tercet.errors import listing, require, suggestion
 
 FEATURES = ("number", "boolean", "date", "category")
-ID_NAME = re.compile(
-    r"(?i:(^|[\s_.-])(id|uuid|guid)($|[\s_.-])|^(index|row ?(number|names?)|unnamed: 0)$)|[a-z](ID|Id)$"
-)
-NUMBERED = re.compile(r"(?i)(?<!pa)id$|(no|nr|num|number|key|#)\.?$|^column 0$")  # an id if its values all differ
-SAMPLE = 5000  # cells that decide a column's kind
 
 
 @dataclass
 class Column:
     name: str
-    kind: str  # one of FEATURES; or target, group, id, text, constant, dropped
+    kind: str  # one of FEATURES; or target, group, id, text, constant, leak, dropped
 
 
 class Parsed(NamedTuple):
@@ -97,7 +92,8 @@ class Layout:
 
 def parse_column(cells: pd.Series, kind: str, spelling: Spelling) -> pd.Series:
     if kind == "number":
-        return values.parse_numbers(cells, spelling)
+        numbers = values.parse_numbers(cells, spelling)
+        return numbers if numbers.notna().any() else parse_column(cells, "boolean", spelling)  # Yes and No for 1 and 0
     if kind == "date":
         return values.parse_dates(cells, spelling)
     if kind == "boolean":
@@ -111,7 +107,7 @@ def check_unreadable(cells: pd.Series, parsed: pd.Series, kind: str) -> list[str
         return []
     strange = cells[gaps][~values.is_missing(cells[gaps])]
     example = f"{len(strange):,} cells of {cells.name!r} hold no {kind}, such as {listing(strange[:1])}"
-    require(len(strange) <= max(10, len(cells) / 2), f"{example}. Is it the right column?")
+    require(len(strange) <= max(10, len(cells) / 2), f"{example}. Write them as the training file does.")
     return [f"{example}; they count as missing."] if len(strange) else []
 
 
@@ -128,7 +124,7 @@ def find_column(wanted: str | int, names: list[str]) -> str:
         require(-len(names) <= int(wanted) < len(names), f"There is no column {wanted}: the table has {len(names)}.")
         return names[int(wanted)]
     matches = [name for name in names if name_key(name) == name_key(wanted)]
-    hint = suggestion(str(wanted), names)
+    hint = f" For several, write '[{wanted}]'." if "," in str(wanted) else suggestion(str(wanted), names)
     require(len(matches) == 1, f"There is no column {wanted!r}.{hint} The columns are {listing(names, 30)}.")
     return matches[0]
 
@@ -137,49 +133,3 @@ def columns_of(table: pd.DataFrame) -> list[Column]:
     """For a DataFrame whose dtypes already say what each column is."""
     kinds = dict.fromkeys("fiub", "number") | {"M": "date"}
     return [Column(name, kinds.get(dtype.kind, "category")) for name, dtype in table.dtypes.items()]
-
-
-def infer_layout(cells: pd.DataFrame, fixed_kinds: dict[str, str], header: bool, fixed: Spelling) -> Layout:
-    spelling = fixed.otherwise(Spelling.shown_by(cells))
-    columns = [
-        Column(name, fixed_kinds.get(name) or infer_kind(cells[name], position, spelling))
-        for position, name in enumerate(cells.columns)
-    ]
-    layout = Layout(columns, header, spelling)
-    layout.spelling = layout.spelling_of(cells, layout.locate(cells), fixed)
-    return layout
-
-
-def infer_kind(cells: pd.Series, position: int, spelling: Spelling) -> str:
-    if len(cells) > SAMPLE:
-        sample = cells.sample(SAMPLE, random_state=0)
-        kind = infer_kind(sample, position, spelling)
-        may_be_serial = position == 0 and kind == "number"
-        if kind in ("number", "date", "category") and not may_be_serial:  # other rows can overturn any other verdict
-            return kind
-    text = values.as_text(cells)
-    keys = values.keys_of(text)
-    known = text[~values.is_missing(text)]
-    distinct = keys[known.index].nunique()
-    if keys.nunique() < 2:
-        return "constant"
-    if ID_NAME.search(str(cells.name)) and distinct > 2:
-        return "id" if distinct > min(30, len(known) / 2) else "category"
-    if distinct > 1 and keys[known.index].isin(values.TRUTH).all() and not values.looks_numeric(known).all():
-        return "boolean" if set(keys) - set(keys[known.index]) <= {""} else "category"
-    if len(known) and values.looks_like_date(known).mean() >= 0.9:
-        return "date"
-    if len(known) and values.looks_numeric(known).mean() >= 0.9:
-        may_be_id = position == 0 or NUMBERED.search(str(cells.name))
-        return "id" if may_be_id and is_serial(values.parse_numbers(cells, spelling)) else "number"
-    if distinct > max(0.9 * len(known), 20):
-        return "id" if position == 0 or known.str.count(" ").median() < 3 else "text"
-    return "category"
-
-
-def is_serial(numbers: pd.Series) -> bool:
-    """Whole numbers that all differ, under a name that suggests an id, or counting rows and not years."""
-    if len(numbers) < 20 or not (numbers % 1 == 0).all() or not numbers.is_unique:
-        return False
-    counts_rows = numbers.max() - numbers.min() == len(numbers) - 1 and not 1500 < numbers.min() < 2100
-    return bool(NUMBERED.search(str(numbers.name)) or counts_rows)

@@ -1,4 +1,4 @@
-"""Sentence pairs, from the columns of one file or from two aligned files."""
+"""Sentences, from the columns of one file or from two aligned files."""
 
 import unicodedata
 from pathlib import Path
@@ -14,9 +14,8 @@ from tercet.errors import require
 
 MOST_PAIRS = 2_000_000
 # A first row of two such words is a header. Any other would do no more harm than one odd pair.
-HEADER_WORD = (
-    r"(?i)[a-z]{2,3}([-_][a-z]+)?|.*(source|target|translation|text|sentence|original).*|\w+(ish|ese|ian|an|ch)"
-)
+HEADER_WORD = r"(?i)[a-z]{2,3}([-_][a-z]+)?|\S* ?(source|target|translation|text|sentence|original)s? ?[^\s.?!]*"
+HEADER_WORD += r"|\pL+(ish|ese|ian|an|ch|ais|és|ês|ol|ano|sk[aiy]|ский|语|語|文)"  # the name of a language
 
 
 def tidy(sentence: str) -> str:
@@ -32,31 +31,46 @@ def read_aligned(sources: Path, targets: Path) -> pd.DataFrame:
         len(first) == len(second),
         f"Aligned files need a line each for every pair, but {sources} has {len(first)} and {targets} {len(second)}.",
     )
-    return complete_pairs(first, second, sources)
+    return tidy_pairs(first, second, sources)
 
 
 def read_pairs(path: Path, source: str | int | None = None, target: str | int | None = None) -> pd.DataFrame:
-    """By default the first two columns that hold sentences: ids and language codes are passed over."""
+    cells, chosen, _ = read_sentence_columns(path, [source, target])
+    require(len(chosen) == 2, f"{path} needs two columns of sentences. For two aligned files, add --data.target_path.")
+    return tidy_pairs(cells[chosen[0]].tolist(), cells[chosen[1]].tolist(), path)
+
+
+def read_sentence_columns(path: Path, wanted: list[str | int | None]) -> tuple[pd.DataFrame, list[str], bool]:
+    """The file's rows, the `wanted` columns' names, and whether it has a header.
+
+    Each None takes the next column that holds sentences, if there is one: ids and language codes are passed over.
+    """
     cells = pd.concat(read_grid(path), ignore_index=True)
+    require(len(cells), f"{path} has no sentences.")
     filled = (cells != "").sum(axis=1)
-    cells = cells.iloc[int((filled >= max(filled.median(), 2)).argmax()) :] if len(cells) else cells  # past any title
-    require(len(cells) > 1, f"{path} has no sentence pairs.")
+    cells = cells.iloc[int((filled >= max(filled.median(), len(wanted))).argmax()) :]  # past any title
     cells.columns = names = unique_names(cells.iloc[0])
-    sample = cells.iloc[1 :: len(cells) // 2000 + 1]
-    wordy = [name for name in names if sample[name].nunique() > min(len(sample) / 10, 20) > 0]
-    wordy = [name for name in wordy if looks_numeric(sample[name]).mean() < 0.5]
-    chosen = [None if wanted is None else find_column(wanted, names) for wanted in (source, target)]
-    others = iter(name for name in wordy if name not in chosen)
-    chosen = [name or next(others, None) for name in chosen]
-    require(all(chosen), f"{path} needs two columns of sentences. For two aligned files, add --data.target_path.")
-    is_named = is_name(source) or is_name(target)
-    start = int(is_named or cells.iloc[0][chosen].str.fullmatch(HEADER_WORD).all())
-    return complete_pairs(cells[chosen[0]].iloc[start:].tolist(), cells[chosen[1]].iloc[start:].tolist(), path)
+    sample = cells.iloc[1 :: len(cells) // 2000 + 1] if len(cells) > 1 else cells
+    numbered = [name for name in names if looks_numeric(sample[name]).mean() >= 0.5]
+    wordy = [name for name in names if sample[name].nunique() > min(len(sample) / 10, 20) and name not in numbered]
+    named = [None if one is None else find_column(one, names) for one in wanted]
+    others = (name for name in wordy if name not in named and (sample[name] != "").any())
+    chosen = [name for name in (one or next(others, None) for one in named) if name]
+    first = cells.iloc[0]
+    has_header = (
+        any(map(is_name, wanted))
+        or first[chosen].str.fullmatch(HEADER_WORD).all()
+        or not looks_numeric(first[numbered]).all()
+    )
+    return cells.iloc[1:] if has_header else cells, chosen, bool(has_header)
 
 
-def complete_pairs(sources: list[str], targets: list[str], path: Path) -> pd.DataFrame:
+def tidy_pairs(sources: list[str], targets: list[str], path: Path) -> pd.DataFrame:
+    """Those that have both sides. `attrs["halves"]` counts those with one."""
     require(len(sources) <= MOST_PAIRS, f"{path} has {len(sources):,} pairs; the limit is {MOST_PAIRS:,}.")
     pairs = pd.DataFrame({"source": map(tidy, sources), "target": map(tidy, targets)}, dtype=str)
-    pairs = pairs[(pairs != "").all(axis=1)]
-    require(len(pairs), f"{path} has no sentence pairs.")
+    sides = (pairs != "").sum(axis=1)
+    require((sides == 2).any(), f"{path} has no sentence pairs.")
+    pairs = pairs[sides == 2]
+    pairs.attrs["halves"] = int((sides == 1).sum())
     return pairs

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, takewhile
 from pathlib import Path
 
 import pandas as pd
@@ -16,6 +16,7 @@ from tercet.errors import UserError, require
 
 MOST_CELLS = 250_000_000
 MOST_COLUMNS = 10_000
+NOTE = r"(?i)[*†]|(notes?|sources?)\b|(\S+ +){3}"  # how a lone cell below the rows starts, unless it is an id
 
 
 def read_table(
@@ -107,10 +108,14 @@ def stands_apart(cells: pd.DataFrame, numeric: Sequence[bool]) -> bool:
 
 
 def without_footer(cells: pd.DataFrame) -> pd.DataFrame:
-    """Drop a last row of totals, or the end of a code fence."""
-    label = next((cell for row in cells.tail(1).to_numpy() for cell in row if cell), "")
-    is_footer = re.fullmatch(r"(grand )?totals?:?|```", label, re.IGNORECASE) and (cells == label).sum().sum() == 1
-    return cells.iloc[:-1] if is_footer else cells
+    """Drop any notes below the table, and then a last row of totals or the end of a code fence."""
+    rows = [[cell for cell in row if cell] for row in cells.tail(20).to_numpy()]
+    notes = takewhile(lambda row: len(row) == 1 and re.match(NOTE, row[0]) and cells.shape[1] > 2, reversed(rows))
+    end = len(rows) - len(list(notes))
+    label = rows[end - 1][0] if end else ""
+    if re.fullmatch(r"(grand )?totals?:?|```", label, re.IGNORECASE) and (cells == label).sum().sum() == 1:
+        end -= 1
+    return cells.iloc[: len(cells) - len(rows) + end]
 
 
 def unnamed(position: int) -> str:

@@ -16,7 +16,7 @@ NO_VALUE = [*BLANK, "-", "--", ".", "na", "n/a", "nan", "nat", "null", "none", "
 NO_VALUE += ["inf", "-inf", "infinity", "-infinity", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"]
 TRUTH = dict.fromkeys(["yes", "y", "true", "t", "1"], 1) | dict.fromkeys(["no", "n", "false", "f", "0"], 0)
 
-ORNAMENTS = r"[ $€£¥%'’]"
+ORNAMENTS = r"[ $€£¥%'’]|USD|EUR|GBP|CHF"
 POINT = r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"  # 1,234.5
 COMMA = r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:\.\d{3})+)(?:,\d+)?|,\d+)(?:[eE][-+]?\d+)?"  # 1.234,5
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
@@ -121,6 +121,7 @@ def parse_dates(cells: pd.Series, spelling: Spelling) -> pd.Series:
     """NaT where a cell holds no date. Times with an offset become UTC."""
     codes, distinct = pd.factorize(as_text(cells))
     text = pd.Series(distinct)
+    serial_days = pd.to_numeric(text.where(text.str.fullmatch(r"[1-6]\d{4}(?:\.\d+)?")))  # a spreadsheet's own form
     text = text.where(looks_like_date(text), "")
     year_last = text.str.lower().str.fullmatch(YEAR_LAST)
     day_first = spelling.day_first if day_order(text) is None else day_order(text)
@@ -132,6 +133,7 @@ def parse_dates(cells: pd.Series, spelling: Spelling) -> pd.Series:
     dates = pd.to_datetime(text.mask(year_last), format="mixed", errors="coerce", utc=True).dt.as_unit("us")
     others = pd.to_datetime(text.where(year_last), format="mixed", dayfirst=bool(day_first), errors="coerce", utc=True)
     dates = dates.fillna(others.dt.as_unit("us")).dt.tz_localize(None)
+    dates = dates.fillna(pd.to_datetime(serial_days, unit="D", origin="1899-12-30").dt.round("s").dt.as_unit("us"))
     return pd.Series(dates.to_numpy()[codes], cells.index, name=cells.name)
 
 
@@ -143,6 +145,12 @@ def keys_of(cells: pd.Series, keep_case: bool = False) -> pd.Series:
     keys = keys.str.replace(r"^(-?\d+)(?:\.0+|,00?)$", r"\1", regex=True).str.replace(r"(\pL)\.$", r"\1", regex=True)
     keys = (keys if keep_case else keys.str.lower()).mask(keys.isin(BLANK), "")
     return pd.Series(keys.array.take(codes), cells.index, name=cells.name)
+
+
+def loose_key(key: str) -> str:
+    """Also equal for what another export makes of a category: "one-year" and "one year", 01234 and 1234, y and yes."""
+    key = re.sub(r"(?<=[^\W\d])[ _-]+(?=[^\W\d])|^0+(?=\d+$)", "", key)
+    return {"y": "yes", "true": "yes", "n": "no", "false": "no"}.get(key, key)
 
 
 def label_keys(cells: pd.Series) -> pd.Series:

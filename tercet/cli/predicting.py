@@ -17,12 +17,18 @@ from tercet import recipes
 from tercet.cli import parser_for
 from tercet.console import say
 from tercet.datamodules.readers.grid import WORKBOOKS
+from tercet.datamodules.readers.sentences import read_sentence_columns
 from tercet.datamodules.readers.text import read_lines
 from tercet.datamodules.writing import write_csv
-from tercet.errors import require
+from tercet.errors import listing, require
 from tercet.files import replacing
 from tercet.predict import Predictor, Translator, load_predictor
 from tercet.runs import hardware
+
+ONLY_FOR = {
+    "text": ["beam_size", "length_penalty", "n_best", "source"],
+    "table": ["sheet", "decimal", "day_first", "keep"],
+}
 
 
 def parse(args: list[str]) -> argparse.Namespace:
@@ -34,6 +40,8 @@ def parse(args: list[str]) -> argparse.Namespace:
     add("--beam_size", "--model.beam_size", type=int, help="Translation: 1 is greedy. Default: the run's.")
     add("--length_penalty", "--model.length_penalty", type=float, help="Translation. Default: the run's.")
     add("--n_best", type=int, help="Translation: write this many lines of: input line, score, translation.")
+    add("--data.source", dest="source", help="Translation: the column of a spreadsheet. Default: the first with text.")
+    add("--keep", nargs="+", metavar="COLUMN", help="Tables: columns to copy into the output, beside the ids.")
     add("--data.sheet", dest="sheet", help="Tables: the sheet of a workbook.")
     add("--data.decimal", dest="decimal", choices=["point", "comma"], help="Tables: the decimal mark.")
     add(
@@ -54,22 +62,27 @@ def run_predict(args: list[str]) -> None:
         import_model_class(recipes.find(options.config))
     hardware.use_threads(options.threads)
     predictor = load_predictor(options.ckpt_path, options.accelerator)
-    for flags, kind in (
-        (("beam_size", "length_penalty", "n_best"), "text"),
-        (("sheet", "decimal", "day_first"), "table"),
-    ):
-        given = [flag for flag in flags if getattr(options, flag) is not None]
-        require(
-            not given or predictor.model.spec.kind == kind, f"{', '.join(given)} is only for a model of {kind} data."
-        )
+    for kind, flags in ONLY_FOR.items():
+        if kind != predictor.model.spec.kind:
+            require(not given(options, flags), f"{listing(given(options, flags))} is only for a model of {kind} data.")
     with ExitStack() as stack:
         output = stack.enter_context(open_output(options)) if options.output else sys.stdout.buffer
-        if isinstance(predictor, Translator):
-            translate(predictor, options, output)
-        else:
+        if not isinstance(predictor, Translator):
             tabulate(predictor, options, output)
+        elif options.source or Path(options.input).suffix.lower() in {*WORKBOOKS, ".csv", ".tsv"}:
+            translate_column(predictor, options, output)
+        else:
+            translate(predictor, options, output)
     if options.output:
         say(f"Wrote {options.output}")
+
+
+def given(options: argparse.Namespace, flags: list[str]) -> dict[str, Any]:
+    return {flag: getattr(options, flag) for flag in flags if getattr(options, flag) is not None}
+
+
+def separator(output: Path | None) -> str:
+    return "\t" if output and output.suffix.lower() == ".tsv" else ","
 
 
 def import_model_class(config: Path) -> None:
@@ -91,15 +104,25 @@ def open_output(options: argparse.Namespace) -> AbstractContextManager[IO[bytes]
 
 
 def tabulate(predictor: Predictor, options: argparse.Namespace, output: IO[bytes]) -> None:
-    separator = "\t" if options.output and options.output.suffix.lower() == ".tsv" else ","
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "standard input") if options.input == "-" else Path(options.input)
         if options.input == "-":
             with path.open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
-        spelling = {name: getattr(options, name) for name in ("sheet", "decimal", "day_first")}
-        for index, chunk in enumerate(predictor.chunks(path, **spelling)):
-            write_csv(chunk, output, header=index == 0, separator=separator)
+        for index, chunk in enumerate(predictor.chunks(path, **given(options, ONLY_FOR["table"]))):
+            write_csv(chunk, output, header=index == 0, separator=separator(options.output))
+
+
+def translate_column(translator: Translator, options: argparse.Namespace, output: IO[bytes]) -> None:
+    """Write the spreadsheet's rows again, each with its translation."""
+    require(not options.n_best, "--n_best takes a text file with a sentence on each line.")
+    cells, chosen, has_header = read_sentence_columns(Path(options.input), [options.source])
+    require(chosen, f"{options.input} has no column of sentences.")
+    say(f"Translating the column that starts with {chosen[0]!r}. --data.source chooses another.")
+    decoding = given(options, ["beam_size", "length_penalty"])
+    translations = translator.predict(cells[chosen[0]].tolist(), **decoding)
+    cells.insert(cells.shape[1], "prediction", translations, allow_duplicates=True)
+    write_csv(cells, output, has_header, separator(options.output))
 
 
 def translate(translator: Translator, options: argparse.Namespace, output: IO[bytes]) -> None:

@@ -1,5 +1,6 @@
 """tercet study"""
 
+import shlex
 from pathlib import Path
 
 from tercet import recipes
@@ -22,9 +23,15 @@ def run_study(args: list[str]) -> None:
     parser.add_argument("--folds", type=int, help="Cross-validate over this many folds.")
     parser.add_argument("--ckpt_path", type=Path, help="Score this model, if the variants only decode differently.")
     parser.add_argument("--threads", type=int, help="CPU threads. Default: the cores that are idle.")
+    parser.add_argument("--print_config", action="store_true", help="Print the study's YAML, to copy and edit.")
     options, flags = parser.parse_known_args(args)
     path = recipes.find(options.config, "study")
     study = Study.read(path)
+    if options.print_config:
+        print(path.read_text(encoding="utf-8"), end="")
+        return
+    if study.references and any(flag.startswith(("--model", "--data")) for flag in flags):
+        study.about, study.references = f"As {path.stem}, but with {shlex.join(flags)}.", {}  # they may no longer hold
     if options.seeds is not None or options.folds:
         study.seeds, study.folds = options.seeds, options.folds or study.folds
     study.repeats()

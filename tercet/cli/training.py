@@ -37,9 +37,11 @@ def show(experiment: Experiment, split: str, scores: Scores, folder: RunFolder |
     print_table(rows, headers)
     for remark in filter(None, [*remarks, experiment.datamodule.caveat()]):
         print(remark, flush=True)
+    for example in scores.get("examples", [])[::4]:
+        print("\n{source}\n  got:    {translation}\n  wanted: {reference}".format(**example), flush=True)
     if folder:
         say(f"Report: {write_report(folder.path)}")
     trained = folder.best if folder and experiment.command == "fit" else getattr(experiment.checkpoint, "path", None)
-    example = {"table": "new.csv", "image": "pictures/", "text": "-"}[experiment.datamodule.kind]
+    example = {"table": "new.csv", "image": "pictures/", "text": "sentences.txt"}[experiment.datamodule.kind]
     command, *flags = ["test"] if split == "val" else ["predict", "--input", example]
     say(f"Next: {command_line(command, '--ckpt_path', trained, *flags, *experiment.vouching(folder))}")

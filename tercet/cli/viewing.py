@@ -6,12 +6,15 @@ from tercet.cli import parser_for
 from tercet.console import say
 from tercet.errors import require
 from tercet.reports import write_report
+from tercet.reports.page import OTHER_FORMATS
 
 
 def run_report(args: list[str]) -> None:
     parser = parser_for("report")
     parser.add_argument("folder", type=Path, help="The folder of a run or a study.")
-    say(f"Report: {write_report(parser.parse_args(args).folder)}")
+    parser.add_argument("--format", choices=OTHER_FORMATS, help="Save each figure as this too, beside its SVG.")
+    options = parser.parse_args(args)
+    say(f"Report: {write_report(options.folder, options.format)}")
 
 
 def run_compare(args: list[str]) -> None:

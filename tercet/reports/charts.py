@@ -7,9 +7,11 @@ import pandas as pd
 from matplotlib import colormaps
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator, PercentFormatter
 
+from tercet.console import SPLITS
 from tercet.reports.page import COLOURS
+from tercet.reports.wording import SHARES
 
 Details = dict[str, Any]
 
@@ -82,15 +84,24 @@ def confusion_matrix(counts: list[list[int]], classes: list[str]) -> Figure:
     return figure
 
 
-def threshold_curves(curves: Details) -> Figure:
+def threshold_curves(curves: Details, area: float) -> Figure:
     figure, (roc, precision) = panels(2)
     roc.plot([0, 1], [0, 1], color="grey", linestyle=":")
     roc.plot(*curves["roc"])
-    roc.set(xlabel="false positive rate", ylabel="recall", title=f"ROC, area {curves['auc']:.3f}")
+    roc.set(xlabel="false positive rate", ylabel="recall", title=f"ROC, area {area:.3f}")
     precision.axhline(curves["prevalence"], color="grey", linestyle=":")
     precision.plot(*curves["precision_recall"])
     title = f"Precision-recall, average precision {curves['average_precision']:.3f}"
     precision.set(xlabel="recall", ylabel="precision", ylim=(0, 1.03), title=title)
+    return figure
+
+
+def reliance(shares: dict[str, float]) -> Figure:
+    names = list(shares)[:12]
+    figure, (axes,) = panels(1, 0.8 + 0.24 * len(names), 6.5)
+    axes.barh(range(len(names)), [shares[name] for name in names], tick_label=[shorten(name, 36) for name in names])
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.set(xlabel="share of the added error", ylim=(len(names) - 0.4, -0.6))
     return figure
 
 
@@ -140,30 +151,45 @@ def decision_boundary(boundary: Details, classes: list[str]) -> Figure:
 
 def spread_of_variants(results: pd.DataFrame, summary: list[Details], columns: list[str]) -> Figure:
     figure, all_axes = panels(len(columns), 0.9 + 0.3 * len(summary), 9.2 / len(columns))
+    names = [
+        shorten(one["variant"], 36) + (f" ({one['diverged']} diverged)" if one["diverged"] else "") for one in summary
+    ]
     for axes, column in zip(all_axes, columns):
         for position, variant in enumerate(summary):
             values = results.loc[results["variant"] == variant["variant"], column]
-            axes.plot(
-                values, position + np.linspace(-0.2, 0.2, len(values) + 2)[1:-1], ".", color=COLOURS[5], alpha=0.6
-            )
+            heights = position + np.linspace(-0.2, 0.2, len(values) + 2)[1:-1]
+            axes.plot(values, heights, ".", color=COLOURS[5], alpha=0.6)
             if (mean := variant["means"].get(column)) is not None:
-                axes.errorbar(
-                    mean, position, xerr=variant["margins"].get(column), fmt="o", color="black", capsize=3, markersize=4
-                )
-        names = [shorten(variant["variant"], 36) for variant in summary]
+                margin = variant["margins"].get(column)
+                axes.errorbar(mean, position, xerr=margin, fmt="o", color="black", capsize=3, markersize=4)
         axes.set_yticks(range(len(summary)), names if axes is all_axes[0] else [""] * len(names))
-        axes.set(title=column, ylim=(len(summary) - 0.5, -0.5))
+        axes.set(title=in_words(column), ylim=(len(summary) - 0.5, -0.5))
         axes.xaxis.set_major_locator(MaxNLocator(4))
+        if column.endswith(SHARES):
+            axes.set_xlim(*np.clip(axes.get_xlim(), -0.01, 1.01))  # a t-interval over few runs can pass these
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 
 
-def mean_curves(histories: dict[str, pd.DataFrame]) -> Figure:
-    figure, all_axes = panels(2, 3 + 0.22 * (len(histories) // 2))
+def mean_curves(variants: list[Details]) -> Figure:
+    figure, all_axes = panels(2, 3 + 0.22 * (len(variants) // 2))
+    histories = [
+        pd.DataFrame(one["history"], columns=["epoch", "train_loss", "val_loss"], dtype=float) for one in variants
+    ]
     for axes, column in zip(all_axes, ("train_loss", "val_loss")):
-        lines = [
-            by_epoch(axes, history[column], **line_style(index)) for index, history in enumerate(histories.values())
-        ]
-        log_if_wide(axes, np.concatenate([history[column] for history in histories.values()]))
-        axes.set_title(column)
-    figure.legend(lines, [shorten(name, 50) for name in histories], loc="outside lower center", ncols=2)
+        curves = [history.set_index("epoch")[column] for history in histories]
+        lines = [by_epoch(axes, curve, **line_style(index)) for index, curve in enumerate(curves)]
+        log_if_wide(axes, np.concatenate(curves))
+        axes.set_title(in_words(column))
+    labelled = {
+        shorten(one["variant"], 50) + ("" if one["history"] else " (diverged)"): line
+        for one, line in zip(variants, lines)
+        if one["history"] or one["diverged"]
+    }
+    figure.legend(labelled.values(), labelled, loc="outside lower center", ncols=2)
     return figure
+
+
+def in_words(column: str) -> str:
+    split, _, name = column.partition("_")
+    return f"{SPLITS.get(split, split)} {name.replace('_', ' ')}"

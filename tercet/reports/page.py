@@ -9,6 +9,7 @@ from typing import Any
 
 from tercet.files import write
 
+OTHER_FORMATS = ("png", "pdf")
 COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555", "#8c564b", "#7b52ab", "#9aa300"]
 STYLE: Any = {
     "text.parse_math": False,  # a class called $x$ shows as typed
@@ -62,18 +63,21 @@ def render(template: str, **values: Any) -> str:
     return environment.get_template(template).render(**values)
 
 
-def write_page(folder: Path, compose: Callable[[Path], Page]) -> Path:
+def write_page(folder: Path, compose: Callable[[Path], Page], also_as: str | None) -> Path:
     from matplotlib import cycler, rc_context  # type: ignore[attr-defined]
 
     with rc_context(STYLE | {"axes.prop_cycle": cycler(color=COLOURS)}):
         page = compose(folder)
         pictures = [block for blocks in page.sections.values() for block in blocks if isinstance(block, Picture)]
         for stale in folder.glob("figures/*.svg"):
-            stale.unlink()
+            for suffix in ("svg", *OTHER_FORMATS):
+                stale.with_suffix(f".{suffix}").unlink(missing_ok=True)
         for picture in pictures:
             svg = io.BytesIO()
             picture.figure.savefig(svg, format="svg", metadata={"Date": None})
             write(folder / "figures" / f"{picture.name}.svg", svg.getvalue())
+            if also_as:
+                picture.figure.savefig(folder / "figures" / f"{picture.name}.{also_as}", dpi=200)
             picture.svg = base64.b64encode(svg.getvalue()).decode()
     write(folder / "report.html", render("report.html", page=page, title=page.title))
     return folder / "report.html"

@@ -19,9 +19,11 @@ def run_page(path: Path) -> Page:
     headers, rows, remarks = score_table(split, scores)
     curves = "Training figures are means over an epoch's steps, with any dropout, distortion or label smoothing on."
     sections = {
-        "Scores": [Table(headers, rows), *remarks, *predictions(details, scores)],
+        "Scores": [Table(headers, rows), *filter(None, remarks), *predictions(details, scores)],
+        "Columns that it relies on": reliance(scores),
+        "Translations": translations(scores),
         "Most confident mistakes": mistakes(details.get("mistakes", [])),
-        "Greedy beside beam search": translations(details),
+        "Where greedy and beam search differ": searches(details),
         "Training": [
             f"Training took {results['fit_seconds']:.1f} s. "
             f"Scored here: {scores['checkpoint']}, from epoch {scores['epoch'] + 1} of {len(history):,}.",
@@ -36,7 +38,7 @@ def run_page(path: Path) -> Page:
         "To repeat this run": [Command(command_line("fit", "--config", folder.config))],
     }
     lead = f"{verdict(details['model']['name'], split, scores)} {details['caveat']}"
-    return Page(f"{details['name']}: {SPLITS[split]} results", lead, sections)
+    return Page(f"{details['name']} on {details['data']['name']}: {SPLITS[split]} results", lead, sections)
 
 
 def predictions(details: Details, scores: Details) -> list[Any]:
@@ -61,8 +63,12 @@ def predictions(details: Details, scores: Details) -> list[Any]:
         Picture("confusion_matrix", matrix, "Counts, shaded by their share of the actual class."),
     ]
     if "curves" in details:
-        caption = f"Finding {scores['positive']!r} at every threshold. Guessing gives the dotted lines."
-        blocks.append(Picture("roc_and_precision_recall", charts.threshold_curves(details["curves"]), caption))
+        caption = (
+            f"Finding {scores['positive']!r} at every threshold. Guessing gives the dotted lines. The tenth of the "
+            f"examples with the highest probabilities holds {details['curves']['in_top_tenth']:.0%} of that class."
+        )
+        figure = charts.threshold_curves(details["curves"], scores["auc"])
+        blocks.append(Picture("roc_and_precision_recall", figure, caption))
     return blocks
 
 
@@ -80,23 +86,23 @@ def mistakes(worst: list[Details]) -> list[Any]:
     if worst[0]["name"] is None:
         for cells in (headers, *rows):
             del cells[1]
-    return [Table(headers, rows, "With their first columns. Rows count from 0, as --samples takes them.")]
+    return [Table(headers, rows, "Rows count from 0 among those with a target, as --samples takes them.")]
 
 
-def translations(details: Details) -> list[Any]:
-    if "translations" not in details:
-        return []
-    rows = [
-        [one["source"], one["reference"], one["greedy"], "(the same)" if one["beam"] == one["greedy"] else one["beam"]]
-        for one in details["translations"]
-    ]
-    return [
-        Table(
-            ["source", "reference", "greedy", f"beam of {details['beam_size']}"],
-            rows,
-            "Sentences on which they differ come first.",
-        )
-    ]
+def reliance(scores: Details) -> list[Picture]:
+    caption = "How much the error grows when a column is shuffled. Columns that say the same hide each other."
+    return [Picture("reliance", charts.reliance(scores["reliance"]), caption)] if "reliance" in scores else []
+
+
+def translations(scores: Details) -> list[Table]:
+    rows = [list(one.values()) for one in scores.get("examples", [])]
+    caption = "Evenly spaced among the sentences scored, and translated as `tercet predict` does."
+    return [Table(["source", "reference", "translation"], rows, caption)] if rows else []
+
+
+def searches(details: Details) -> list[Table]:
+    rows = [list(one.values()) for one in details.get("translations", [])]
+    return [Table(["source", "reference", "greedy", f"beam of {details['beam_size']}"], rows)] if rows else []
 
 
 def data(summary: Details) -> list[Any]:

@@ -3,10 +3,11 @@
 from typing import Any
 
 from tercet.console import SPLITS
+from tercet.errors import listing
 
-HEADLINES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1"}
-HEADLINES |= {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "bleu": "BLEU", "chrf": "chrF"}
-SHARES = ("accuracy", "precision", "recall", "f1", "error_rate")
+HEADLINES = {"accuracy": "accuracy", "precision": "precision", "recall": "recall", "f1": "F1", "auc": "ROC AUC"}
+HEADLINES |= {"rmse": "RMSE", "mae": "MAE", "r2": "R²", "bleu": "BLEU", "chrf": "chrF", "exact": "exactly right"}
+SHARES = ("accuracy", "precision", "recall", "f1", "error_rate", "auc", "exact")
 
 
 def number(name: str, value: float) -> str:
@@ -19,6 +20,8 @@ def number(name: str, value: float) -> str:
 
 
 def with_interval(name: str, scores: dict[str, Any]) -> str:
+    if name not in scores:
+        return ""
     bounds = scores.get("intervals", {}).get(name)
     interval = " to ".join(f"{100 * end:.1f}" if name in SHARES else number(name, end) for end in bounds or [])
     return number(name, scores[name]) + (f" ({interval})" if bounds else "")
@@ -47,15 +50,36 @@ def score_table(split: str, scores: dict[str, Any]) -> tuple[list[str], list[lis
     if sampled := {one["training_rows"] for one in baselines.values() if one["is_sampled"]}:
         remarks.append(f"To stay quick, the baselines saw {min(sampled):,} of the training rows.")
     if "signature" in scores:
+        remarks.append(
+            f"Each different source counts once. The beam is {scores['beam_size']} wide here, and 1 in training."
+        )
         remarks.append(f"sacreBLEU signature: {scores['signature']}")
-    return [f"{SPLITS[split]}, n = {scores['support']:,}", "network", *baselines], rows, [" ".join(remarks)]
+    return (
+        [f"{SPLITS[split]}, n = {scores['support']:,}", "network", *baselines],
+        rows,
+        [" ".join(remarks), reliance(scores)],
+    )
+
+
+def reliance(scores: dict[str, Any]) -> str:
+    shares = scores.get("reliance")
+    if not shares:
+        return ""
+    first = next(iter(shares))
+    if shares[first] > 0.8 and scores.get("accuracy", scores.get("r2", 0)) > 0.99:
+        return f"Take care: {first!r} all but gives the answer. If it is not known beforehand, name it in --data.drop."
+    return f"It relies most on {listing(list(shares)[:3])}."
 
 
 def verdict(model: str, split: str, scores: dict[str, Any]) -> str:
     """The result in plain words."""
     count, bounds = f"{scores['support']:,} {SPLITS[split]}", scores.get("intervals", {})
     if "bleu" in scores:
-        return f"On {count} sentences it scores {scores['bleu']:.1f} BLEU and {scores['chrf']:.1f} chrF, out of 100."
+        return (
+            f"Of {count} sentences it translates {scores['exact']:.0%} exactly as a reference does. It scores "
+            f"{scores['bleu']:.1f} BLEU and {scores['chrf']:.1f} chrF: the overlap with the references in words and in "
+            "letters, out of 100. Such scores compare only on the same sentences, so judge it by the examples too."
+        )
     name = "accuracy" if "accuracy" in scores else "rmse"
     low, high = (number(name, end) for end in bounds[name])
     if name == "accuracy":
@@ -65,6 +89,8 @@ def verdict(model: str, split: str, scores: dict[str, Any]) -> str:
         words.append(f"On more data of this kind, expect {low} to {high}.")
         commonest = max(one["support"] for one in scores["per_class"].values()) / scores["support"]
         words.append(f"Always giving the commonest class would get {commonest:.1%}.")
+        if "auc" in scores:
+            words.append(f"It ranks a {scores['positive']!r} above another example {scores['auc']:.1%} of the time.")
     else:
         words = [f"On {count} rows the {model} is off by {number('mae', scores['mae'])} on average."]
         words.append(
@@ -94,7 +120,12 @@ def study_table(study: dict[str, Any]) -> tuple[list[str], list[list[str]], str]
         ]
         for variant in summary
     ]
-    return ["variant", *columns, *extras], rows, f"Means over {study['repeats']}, ± the half-width of a 95% interval."
+    caption = f"Means over {study['repeats']} at the {study['epoch']} epoch, ± the half-width of a 95% t-interval."
+    if not any(variant["margins"] for variant in summary):
+        caption = f"One run each, at its {study['epoch']} epoch. For error bars, add --seeds 5."
+    if "reference" in extras:
+        caption += " A reference is what a single run of the classic exercise gave: a check, not a figure to cite."
+    return ["variant", *columns, *extras], rows, caption
 
 
 def with_margin(name: str, variant: dict[str, Any]) -> str:
@@ -117,6 +148,10 @@ def study_verdict(study: dict[str, Any]) -> str:
         gap = abs(best["means"][name] - others[0]["means"][name])
         is_clear = gap > (best["margins"][name] ** 2 + others[0]["margins"][name] ** 2) ** 0.5
         words.append(f"Next is {others[0]['variant']!r}, {'clearly behind' if is_clear else 'too close to call'}.")
+    if len(others) > 1:
+        words.append(f"Last is {others[-1]['variant']!r}, with {with_margin(name, others[-1])}.")
+    if diverged := [variant["variant"] for variant in study["summary"] if variant["diverged"]]:
+        words.append(f"Training diverged for {listing(diverged)}.")
     for variant in study["summary"]:
         if variant["is_atypical"]:
             words.append(f"The reference for {variant['variant']!r} is not typical of these runs.")

@@ -7,7 +7,7 @@ import torch
 
 from tercet.datamodules import DataModule
 from tercet.models.base import Scores
-from tercet.models.metrics import classification_scores, regression_scores
+from tercet.models.metrics import classification_scores, ranking_scores, regression_scores
 from tercet.runs.intervals import with_intervals
 
 BASELINES = ("linear model", "gradient boosting", "random forest", "scikit-learn MLP")
@@ -49,6 +49,8 @@ def score_baseline(model: Any, data: DataModule, split: str) -> Scores:
     inputs, targets, _ = (part.cpu() for part in data.batch(torch.from_numpy(data.splits[split])))
     predicted, classes = torch.from_numpy(model.predict(inputs.numpy())), data.spec.classes
     scores = classification_scores(predicted, targets, classes) if classes else regression_scores(predicted, targets)
+    if len(getattr(model, "classes_", [])) == len(classes) == 2:
+        scores |= ranking_scores(torch.from_numpy(model.predict_proba(inputs.numpy())), targets)
     scores = with_intervals(scores, {"predictions": predicted, "targets": targets})
     return {name: value for name, value in scores.items() if name not in ("per_class", "confusion")}
 

@@ -25,8 +25,10 @@ Evidence = dict[str, Any]
 MOST_UNITS = 12  # of a layer, in a drawing
 
 
-def gather_evidence(model: Network, data: DataModule, split: str, samples: list[int] | None) -> Evidence:
-    """`model.outputs` must be those of `split`."""
+def gather_evidence(
+    model: Network, data: DataModule, split: str, samples: list[int] | None, columns: list[str]
+) -> Evidence:
+    """`model.outputs` must be those of `split`. Of a table, the first of `columns` are shown beside mistakes."""
     model.to(data.device).eval()
     evidence: Evidence = {
         "split": split,
@@ -35,7 +37,7 @@ def gather_evidence(model: Network, data: DataModule, split: str, samples: list[
         "model": model_summary(model),
     }
     if isinstance(model, Supervised):
-        evidence |= predictions_of(model, data)
+        evidence |= predictions_of(model, data, columns)
     if isinstance(model, MLP):
         evidence |= inside_mlp(model, data, split, samples)
     if isinstance(model, LeNet):
@@ -59,7 +61,7 @@ def data_summary(data: DataModule) -> Evidence:
     elif spec.kind == "image":
         facts = {"channels × height × width": " × ".join(map(str, spec.shape))}
     return {
-        "name": type(data).__name__,
+        "name": getattr(getattr(data, "path", None), "name", type(data).__name__),
         "splits": {name: len(rows) for name, rows in data.splits.items()},
         "classes": dict(zip(spec.classes, spec.class_counts)),
         "facts": facts,
@@ -93,12 +95,12 @@ def sizes_of(layer: nn.Module) -> str:
     return f"{inputs} → {outputs}" + (f", {members[0]} members" if math.prod(members) > 1 else "")
 
 
-def predictions_of(model: Supervised, data: DataModule) -> Evidence:
+def predictions_of(model: Supervised, data: DataModule, columns: list[str]) -> Evidence:
     predictions, targets = model.outputs["predictions"], model.outputs["targets"]
     if not isinstance(model.task, Classification):
         every = len(targets) // 1500 + 1
         return {"scatter": {"actual": targets[::every].tolist(), "predicted": predictions[::every].tolist()}}
-    evidence: Evidence = {"mistakes": worst_mistakes(model.task, model.outputs, data)}
+    evidence: Evidence = {"mistakes": worst_mistakes(model.task, model.outputs, data, columns)}
     if len(model.spec.classes) == 2 and 0 < targets.sum() < len(targets):
         scores = predictions[:, 1].clamp(0, 1)
         false_alarms, found, _ = classification.binary_roc(scores, targets)
@@ -107,14 +109,14 @@ def predictions_of(model: Supervised, data: DataModule) -> Evidence:
         evidence["curves"] = {
             "roc": plain(torch.stack([false_alarms, found])[:, kept[0]]),
             "precision_recall": plain(torch.stack([recall, precision])[:, kept[1]]),
-            "auc": float(classification.binary_auroc(scores, targets)),
+            "in_top_tenth": float(targets[scores.topk(math.ceil(len(scores) / 10)).indices].sum() / targets.sum()),
             "average_precision": float(classification.binary_average_precision(scores, targets)),
             "prevalence": float(targets.float().mean()),
         }
     return evidence
 
 
-def worst_mistakes(task: Classification, outputs: Outputs, data: DataModule) -> list[Evidence]:
+def worst_mistakes(task: Classification, outputs: Outputs, data: DataModule, columns: list[str]) -> list[Evidence]:
     probabilities, targets, examples = outputs["predictions"], outputs["targets"], data.examples
     predicted = task.decide(probabilities)
     confidence = probabilities.gather(1, predicted[:, None])[:, 0]
@@ -127,7 +129,8 @@ def worst_mistakes(task: Classification, outputs: Outputs, data: DataModule) -> 
         if data.kind == "image":
             shown: Evidence = {"image": as_png(examples.inputs[row])}
         else:
-            cells = examples.inputs.iloc[row, :6].items()
+            telling = [name for name in columns if name in examples.inputs] or list(examples.inputs)
+            cells = examples.inputs.iloc[row][telling[:6]].items()
             shown = {"values": {name: f"{cell:.6g}" if isinstance(cell, float) else str(cell) for name, cell in cells}}
         mistakes.append(mistake | shown | {"confidence": float(confidence[index])})
     return mistakes
@@ -179,12 +182,12 @@ def translations_of(model: Seq2Seq, data: TranslationData, samples: list[int] | 
     )
     columns = data.examples.inputs.iloc[rows].tolist(), [own[0] for own in data.references(rows.tolist())], greedy, beam
     examples = [dict(zip(("source", "reference", "greedy", "beam"), cells)) for cells in zip(*columns)]
-    examples.sort(key=lambda example: example["greedy"] == example["beam"])
+    examples = [example for example in examples if example["greedy"] != example["beam"]]
     typical = rows[(sources != PAD).sum(1).cpu().argsort(stable=True)[[len(rows) // 2, len(rows) * 3 // 4]]]
     shown = torch.tensor(samples) if samples else typical.unique()
     maps = [probes.attention_map(model, data.batch(row[None]).inputs, data.encoder) for row in shown if model.heads]
     return {
-        "translations": examples[:12],
+        "translations": examples[:8],
         "beam_size": beam_size,
         "attention": [one for one in maps if one["translation"]],
     }

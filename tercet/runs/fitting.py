@@ -10,10 +10,9 @@ from tercet.console import SPLITS, command_line
 from tercet.errors import Stopped, require
 from tercet.runs.checkpoint import Checkpoint
 from tercet.runs.claiming import claim_folder
-from tercet.runs.evaluation import save_evaluation
+from tercet.runs.evaluation import in_full, save_evaluation
 from tercet.runs.experiment import Experiment
 from tercet.runs.folder import RunFolder
-from tercet.runs.intervals import with_intervals
 from tercet.runs.probes import sample_rows
 from tercet.runs.progress import progress_callback
 from tercet.runs.recorder import Record, Recorder
@@ -123,6 +122,6 @@ def score_best(experiment: Experiment, folder: RunFolder, record: Record) -> Non
     best.load_weights(model)
     data.trainer = None  # this process scores alone
     data.move_to(experiment.trainer.strategy.root_device)
-    scores = with_intervals(model.to(data.device).evaluate(data.batches("val"), data), model.outputs)
+    scores = in_full(model.to(data.device).evaluate(data.batches("val"), data), model, data, "val")
     summary = {"fit_seconds": round(record.seconds, 3), "epochs": record.epochs, "best_epoch": best.run["epochs"] - 1}
     save_evaluation(experiment, folder, best, "val", scores, summary)

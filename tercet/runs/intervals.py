@@ -18,13 +18,23 @@ def wilson(hits: float, total: float) -> list[float]:
     return [float(np.clip((centre + sign * margin) / (total + Z**2), 0, 1)) for sign in (-1, 1)]
 
 
+def auc_interval(area: float, negatives: int, positives: int) -> list[float]:
+    """Hanley and McNeil's."""
+    by_positives = (positives - 1) * (area / (2 - area) - area**2)
+    by_negatives = (negatives - 1) * (2 * area**2 / (1 + area) - area**2)
+    margin = Z * (max(area * (1 - area) + by_positives + by_negatives, 0) / positives / negatives) ** 0.5
+    return [float(np.clip(area + sign * margin, 0, 1)) for sign in (-1, 1)]
+
+
 def middle(draws: Any) -> list[float]:
     return np.quantile(draws, [0.025, 0.975]).tolist()
 
 
 def with_intervals(scores: Scores, outputs: Outputs) -> Scores:
     if "confusion" in scores:
-        return scores | {"intervals": classification_intervals(np.array(scores["confusion"]))}
+        confusion = np.array(scores["confusion"])
+        ranking = {"auc": auc_interval(scores["auc"], *confusion.sum(1))} if "auc" in scores else {}
+        return scores | {"intervals": classification_intervals(confusion) | ranking}
     if "rmse" in scores:
         return scores | {"intervals": regression_intervals(outputs["predictions"].numpy(), outputs["targets"].numpy())}
     return scores

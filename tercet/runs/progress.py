@@ -29,7 +29,9 @@ class Lines(Callback):
     def on_train_epoch_end(self, trainer: Trainer, model: Any) -> None:
         epochs = trainer.current_epoch + 1
         if trainer.is_global_zero and (time.monotonic() > self.due or epochs == trainer.max_epochs):
-            say(f"epoch {epochs}/{trainer.max_epochs}  {summary(self.recorder)}")
+            minutes = self.recorder.seconds() / 60 * ((trainer.max_epochs or 0) / epochs - 1)
+            left = f"  about {minutes:.0f} min left" if minutes >= 1 else ""
+            say(f"epoch {epochs}/{trainer.max_epochs}  {summary(self.recorder)}{left}")
             self.due = time.monotonic() + SECONDS_BETWEEN_LINES
 
 

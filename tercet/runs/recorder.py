@@ -104,7 +104,8 @@ class Recorder(Callback):
         if not math.isfinite(training["train_loss"] + weights + model.scores.get("loss", 0)):
             raise Diverged(
                 f"Training diverged in epoch {trainer.current_epoch + 1}: the loss is NaN or infinite. "
-                f"{self.folder.last} keeps the last good state.\nStart a new run with a lower --model.learning_rate."
+                f"{self.folder.last} keeps the last good state.\nStart a new run with a lower --model.learning_rate, "
+                "or with smaller initial weights."
             )
         return {
             **training,

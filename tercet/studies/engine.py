@@ -15,9 +15,10 @@ from tercet.runs import hardware
 from tercet.runs.baselines import BASELINES, fit_baseline, score_baseline
 from tercet.runs.experiment import Experiment
 from tercet.runs.folder import RunFolder, as_yaml, read_json, write_json
+from tercet.runs.settings import Settings
 from tercet.studies.plan import Study, as_flags
 from tercet.studies.stack import stack_key
-from tercet.studies.summary import Outcome, summarize, tabulate
+from tercet.studies.summary import Outcome, summarize, tabulate, tabulate_means
 from tercet.studies.trials import (
     KEPT,
     ONLY_FOR_DECODING,
@@ -35,6 +36,7 @@ MOST_WAITING_ROWS = 2_000_000  # of data held for runs that wait for their stack
 
 def make_variants(study: Study, flags: list[str], checkpoint: Path | None) -> list[Variant]:
     """Parse them all first, so that a mistake in the last is found before the first has trained."""
+    study.refuse_flattening(flags)
     variants = []
     for name, overrides in study.overrides().items():
         require(checkpoint or overrides["recipe"], f"The variant {name!r} has no recipe.")
@@ -58,14 +60,16 @@ class Engine:
         self.repeats = [(first.config.seed_everything, None)] if first.checkpoint else study.repeats()
         self.outcomes: dict[tuple[str, int, int | None], Outcome] = {}
         self.trainings: set[str] = set()
+        self.methods: dict[str, Settings] = {}  # of each variant
 
     def run(self, name: str, command: str, threads: int | None) -> dict[str, Any]:
         """Returns what study.json holds."""
         path = self.folder.path / "study.json"
-        identity = digest([(one.name, one.settings) for one in self.variants], self.study.epoch)
+        identity = [digest(one.name, one.settings, self.study.epoch) for one in self.variants]
         require(
-            self.folder.is_empty() or read_json(path).get("identity") == identity,
-            f"{self.folder.path} holds other work. Choose another --run_dir.",
+            self.folder.is_empty() or set(read_json(path).get("identity", [None])) <= set(identity),
+            f"{self.folder.path} holds other work: a study there can only gain variants or seeds. "
+            "Choose another --run_dir.",
         )
         threads = hardware.use_threads(threads or read_json(path).get("threads"))
         hardware.tune_process()
@@ -96,6 +100,7 @@ class Engine:
                 source = digest(variant.settings["data"])
                 shared[source] = shared.get(source) or load_data(variant, seed, fold)
                 trial = Trial(variant, seed, fold, shared[source])
+                self.methods.setdefault(variant.name, trial.method())
                 self.trainings.add(trial.key(ignored=ONLY_FOR_DECODING))
                 if outcome := read_json(self.marker(trial)):
                     self.outcomes[variant.name, seed, fold] = outcome
@@ -133,9 +138,11 @@ class Engine:
         }
         results = tabulate(outcomes)
         record = header | asdict(self.study) | summarize(self.study, results, outcomes)
+        record["methods"] = self.methods
         record["shares_training"] = len(self.trainings) == len(self.repeats) and len(self.variants) > 1
-        with replacing(self.folder.path / "results.csv") as file:
-            write_csv(results, file)
+        for name, table in {"results.csv": results, "summary.csv": tabulate_means(record["summary"])}.items():
+            with replacing(self.folder.path / name) as file:
+                write_csv(table, file)
         write_json(self.folder.path / "study.json", record)
         for variant, summary in zip(self.variants, record["summary"]):
             if summary["rank"] == 1:

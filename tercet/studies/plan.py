@@ -76,6 +76,18 @@ class Study:
             require(len(variants) <= MOST_RUNS, f"A study has at most {MOST_RUNS:,} runs.")
         return variants
 
+    def refuse_flattening(self, flags: list[str]) -> None:
+        """A flag that overrides what the study varies would give the same runs under different names."""
+        keys = {flag.removeprefix("--").partition("=")[0] for flag in flags}
+        variants, seen = self.overrides(), dict[str, str]()
+        for name, overrides in variants.items():
+            twin = seen.setdefault(str({key: value for key, value in overrides.items() if key not in keys}), name)
+            require(
+                overrides == variants[twin],
+                f"These flags override what this study varies: {twin!r} and {name!r} would be the same.\n"
+                "For other values, save the study with `tercet study --config NAME --print_config` and edit that.",
+            )
+
 
 def axis(key: str, values: Any) -> dict[str, Overrides]:
     require(isinstance(values, list | dict), f"In the grid, {key} needs a list of values, or named overrides.")

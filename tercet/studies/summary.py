@@ -22,6 +22,16 @@ def tabulate(outcomes: Outcomes) -> pd.DataFrame:
     return results[sorted(results, key=lambda name: name == "diverged")]
 
 
+def tabulate_means(summary: list[dict[str, Any]]) -> pd.DataFrame:
+    """A row for each variant: the mean of each score and the half-width of its interval."""
+    rows = []
+    for one in summary:
+        rows.append({"variant": one["variant"], "diverged": one["diverged"]})
+        for name, mean in one["means"].items():
+            rows[-1] |= {name: mean, f"{name}_margin": one["margins"].get(name)}
+    return pd.DataFrame(rows)
+
+
 def summarize(study: Study, results: pd.DataFrame, outcomes: Outcomes) -> dict[str, Any]:
     headline = next((name for name in ("accuracy", "rmse", "bleu") if f"val_{name}" in results), None)
     require(headline, "Every run diverged. Try a lower model.learning_rate.")

@@ -11,6 +11,7 @@ from typing import Any
 import torch
 from lightning import Trainer, seed_everything
 
+from tercet.console import SPLITS
 from tercet.datamodules import DataModule, TranslationData
 from tercet.errors import Diverged
 from tercet.models import MLP, Network
@@ -22,7 +23,21 @@ from tercet.runs.settings import Settings, flatten
 from tercet.studies.plan import as_flags
 from tercet.studies.stack import Stack, StackedData
 
-KEPT = ("loss", "accuracy", "error_rate", "errors", "precision", "recall", "f1", "rmse", "mae", "r2", "bleu", "chrf")
+KEPT = (
+    "loss",
+    "accuracy",
+    "error_rate",
+    "errors",
+    "precision",
+    "recall",
+    "f1",
+    "auc",
+    "rmse",
+    "mae",
+    "r2",
+    "bleu",
+    "chrf",
+)
 ONLY_FOR_DECODING = ("model.beam_size", "model.length_penalty")
 MOST_TRAINING_SENTENCES = 1000  # to translate for a training score
 
@@ -66,6 +81,17 @@ class Trial:
         source = (checkpoint.run["id"], checkpoint.run["epochs"]) if checkpoint else None
         fold = "" if self.fold is None else f"-fold{self.fold}"
         return f"{digest(settings, self.data.fingerprint, source)}-seed{self.seed}{fold}"
+
+    def method(self) -> Settings:
+        """What a write-up needs: the data, and the settings that are in use."""
+        sizes = ", ".join(f"{len(rows):,} {SPLITS[name]}" for name, rows in self.data.splits.items())
+        settings = {
+            key: value
+            for key, value in flatten(self.variant.settings).items()
+            if "." in key and value and not key.endswith("_fraction")  # the sizes say what came of those
+        }
+        names = {"data": (type(self.data).__doc__ or "").partition("\n")[0], "model": type(self.model).__name__}
+        return names | {"rows": sizes} | settings
 
     def __str__(self) -> str:
         return f"{self.variant.name}, seed {self.seed}" + ("" if self.fold is None else f", fold {self.fold}")

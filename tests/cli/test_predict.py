@@ -48,6 +48,8 @@ def test_scores_are_scikit_learns_on_the_rows_that_split_writes(home, trained):
     assert scores["confusion"] == metrics.confusion_matrix(actual, predicted["prediction"]).tolist()
     assert scores["f1"] == pytest.approx(metrics.f1_score(actual, predicted["prediction"], pos_label="Yes"))
     assert scores["loss"] == pytest.approx(metrics.log_loss(actual, predicted["probability_Yes"]), abs=1e-5)
+    assert scores["auc"] == pytest.approx(metrics.roc_auc_score(actual, predicted["probability_Yes"]))
+    assert list(scores["reliance"])[:2] == ["Months", "Plan"]  # the two that churn was made from
     assert scores["intervals"]["accuracy"][0] < scores["accuracy"] < scores["intervals"]["accuracy"][1]
     assert all(one["accuracy"] > 0.8 for one in scores["baselines"].values()) and len(scores["baselines"]) == 3
     assert "exists" in refusal("split", home / "customers.csv", "--target", "Churn", "--output", "splits")
@@ -74,6 +76,39 @@ def test_unseen_and_missing_values_are_fine_but_a_missing_column_is_not(predict,
     assert "no column 'Plan'" in refusal(*command, "out.csv")
     assert Path("out.csv").read_text() == "earlier work"
     assert "would replace" in refusal(*command, "new.csv")
+
+
+def test_another_export_gives_the_same_scores(recipes):
+    table = samples.customers().assign(
+        Term=["one-year", "two-year"] * 200, Zip=["01234", "75001"] * 200, Help=["Yes", "No", "No line", "No"] * 100
+    )
+    table.assign(Senior=[0, 1] * 200).to_csv("table.csv", index=False)
+    tercet("fit", *recipes["mlp"], "--data.path", "table.csv", "--run_dir", "run")
+    days = (pd.to_datetime(table["Joined"]) - pd.Timestamp("1899-12-30")).dt.days
+    other = table.assign(Term=["One year", "two_year"] * 200, Zip=[1234, 75001] * 200, Joined=days)
+    other = other.assign(Help=["Y", "N", "No line", "N"] * 100, Senior=["No", "Yes"] * 200)
+    model = library.load("run/best.ckpt")
+    pd.testing.assert_frame_equal(model.predict(other), model.predict("table.csv"))
+
+
+def test_columns_unlike_those_of_training_are_named(trained):
+    command = ["predict", "--ckpt_path", trained("mlp") / "best.ckpt", "--input", "new.csv", "--keep", "months"]
+    table = samples.customers(50, seed=1)
+    table.to_csv("new.csv", index=False)
+    usual = tercet(*command)
+    assert not usual.err and list(usual.table()["Months"]) == list(table["Months"])
+    table.assign(Plan="Gold", Months=table["Months"] * 30, Paperless=None).to_csv("new.csv", index=False)
+    assert [line.split("'")[1] for line in tercet(*command).err.splitlines()] == ["Plan", "Months", "Paperless"]
+
+
+def test_a_spreadsheets_column_is_translated(trained):
+    checkpoint, sentences = trained("seq2seq") / "best.ckpt", list(samples.pairs()["source"][:6])
+    table = pd.DataFrame({"№": range(1, 7), "Фраза": sentences})
+    table.to_csv("new.csv", index=False)
+    table.to_excel("new.xlsx", index=False)
+    for name in ("new.csv", "new.xlsx"):
+        written = tercet("predict", "--ckpt_path", checkpoint, "--input", name).table()
+        pd.testing.assert_frame_equal(written, table.assign(prediction=library.load(checkpoint).predict(sentences)))
 
 
 def test_text_stays_text_in_a_spreadsheet(predict):

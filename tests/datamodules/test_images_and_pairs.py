@@ -68,6 +68,8 @@ SPELLINGS = {
     .encode(),
     "csv": PAIRS.set_axis(["English", "French"], axis=1).to_csv(index=False).encode("utf-8-sig"),
     "windows": ("My sentences\n\n" + PAIRS.to_csv(sep=";", index=False)).replace("\n", "\r\n").encode("cp1252"),
+    "named in Russian": PAIRS.set_axis(["Английский", "Французский"], axis=1).to_csv(index=False).encode(),
+    "a header above numbers": PAIRS.set_axis(["Vorlage", "Übersetzung"], axis=1).to_csv(index_label="Nr").encode(),
     "half a pair": (TSV + "Alone.\t\n\n").encode(),
 }
 

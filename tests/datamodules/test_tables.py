@@ -44,6 +44,7 @@ SPELLINGS = {
     "title": "Customers, 2026\nExported:,today\n\n" + CLEAN,
     "units": CLEAN.replace("\n", "\n,months,EUR,,,,,\n", 1),
     "empty rows and totals": CLEAN.replace("\nC-000005", "\n,,,\n \nC-000005") + "\nTotal,9,9,,,,,\n",
+    "totals and notes": CLEAN + "Total,9,9,,,,,\n\n* without staff accounts\nSource: billing\n",
     "padding": CLEAN.replace(",", " , "),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "letter case": CLEAN.replace("Churn", "CHURN").replace("Basic", "BASIC ", 3).replace("Yes\n", "yes\n", 2),
@@ -100,6 +101,19 @@ def test_columns_are_told_apart_and_flags_override():
 def test_a_column_that_counts_the_rows_is_an_id(name, first, kind):
     table = samples.customers(6000).rename(columns={"CustomerID": name}).assign(**{name: range(first, first + 6000)})
     assert load(table.to_csv(index=False)).layout.columns[0].kind == kind
+
+
+def test_phone_numbers_and_postcodes_are_not_quantities():
+    table = changed(Phone=[f"07123 {45000 + row}" for row in range(120)], Post_code=["01234", "75001", "20095"] * 40)
+    assert [column.kind for column in load(table).layout.columns][-2:] == ["id", "category"]
+
+
+def test_a_column_that_only_leavers_have_is_left_out():
+    has_left, is_long_standing = TABLE["Churn"] == "Yes", TABLE["Months"] > 30
+    table = changed(Left=TABLE["Joined"].where(has_left), Why=TABLE["Plan"].where(has_left))
+    assert_like_clean(load(table))
+    assert load(table, dates="Left").layout.named("leak") == ["Why"]
+    assert not load(changed(Upgraded=TABLE["Joined"].where(is_long_standing))).layout.named("leak")
 
 
 def test_a_header_above_words_alone_is_found():

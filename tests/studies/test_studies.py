@@ -85,6 +85,28 @@ def test_an_interrupted_study_repeats_nothing(monkeypatch):
     assert "other work" in refusal("study", "--config", "cancer_init", "--run_dir", "whole")
 
 
+def test_a_study_gains_variants_without_repeating_any():
+    content = {"recipe": "iris", "seeds": 2, "settings": {"trainer.max_epochs": 2}}
+    first = study(grid={"model.learning_rate": [0.1]}, **content)
+    second = study(grid={"model.learning_rate": [0.1, 0.01]}, **content)
+    pd.testing.assert_frame_equal(second[:2], first)  # with the seconds that scoring took
+    means = second.groupby("variant", sort=False)["val_loss"].mean()
+    assert list(pd.read_csv("study/summary.csv")["val_loss"]) == pytest.approx(list(means))
+    page = Path("study/report.html").read_text()
+    assert "96 training, 24 validation, 30 test" in page and "rmsprop" in page
+
+
+def test_a_changed_study_says_so_and_can_be_copied():
+    assert "what this study varies" in refusal("study", "--config", "disc_init", "--model.init_scale", 0.5)
+    flags = ["--seeds", 1, "--trainer.max_epochs", 2]
+    out = tercet("study", "--config", "cancer_init", *flags, "--model.activation", "tanh", "--run_dir", "tanh").out
+    assert "reference" not in out and "--model.activation tanh." in Path("tanh/report.html").read_text()
+    Path("mine.yaml").write_text(tercet("study", "--config", "cancer_init", "--print_config").out)
+    assert "reference" in tercet("study", "--config", "mine.yaml", *flags, "--run_dir", "mine").out
+    tercet("report", "mine", "--format", "png")
+    assert Path("mine/figures/variants.png").read_bytes().startswith(b"\x89PNG")
+
+
 def test_decoding_takes_a_checkpoint(trained):
     tercet("study", "--config", "decoding", "--ckpt_path", trained("seq2seq") / "best.ckpt", "--run_dir", "study")
     table = pd.read_csv("study/results.csv").set_index("variant")
@@ -98,6 +120,7 @@ def test_decoding_takes_a_checkpoint(trained):
         ("recipe: iris\nvariant: {}", "Did you mean variants?"),
         ("recipe: iris\ngrid: {model.hiden: [[3]]}", "hiden"),
         ("recipe: iris\nrank_by: test_accuracy", "validation"),
+        ("recipe: iris\ngrid: {model.init_scale: [0.1, 1]}", "init_scale needs --model.init"),
         ("recipe: [", "not valid YAML"),
     ],
 )
