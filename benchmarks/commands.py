@@ -1,10 +1,11 @@
-"""Every command as a whole process, on a small table and on larger ones; and a fit beside a busy core."""
+"""Every command as a whole process, on small inputs and on larger ones; and a fit beside a busy core."""
 
 import argparse
 import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
@@ -22,29 +23,56 @@ def make_table(rows, path):
     return {}
 
 
+def make_images(count, folder):
+    """MNIST's digits as PNG files, dark on light and twice the size."""
+    from PIL import Image
+
+    from tercet.datamodules import MNIST
+
+    examples = MNIST().read()
+    for number, (pixels, digit) in enumerate(zip(examples.inputs[:count], examples.targets)):
+        (folder / digit).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(255 - pixels[0]).resize((56, 56)).save(folder / digit / f"{number}.png")
+    return {}
+
+
+def make_pairs(count, path):
+    """Tatoeba's pairs, from French to English."""
+    from tercet.datamodules import Tatoeba
+
+    examples = Tatoeba().read()
+    pairs = pd.DataFrame({"French": examples.targets, "English": examples.inputs}).sample(count, random_state=0)
+    pairs.to_csv(path, index=False)
+    return {}
+
+
 def row(name, measured):
     return {"command": name, "seconds": measured["seconds"], "megabytes": measured["megabytes"]}
 
 
-def time_table(rows):
-    table, folder = scratch(f"{rows}.csv"), scratch(f"run{rows}")
-    alone(make_table, rows, table)  # a child's peak memory would start from this process's
+def time_commands(recipe, make, size, *flags):
+    data, folder = scratch(f"{recipe}{size}{'' if recipe == 'images' else '.csv'}"), scratch(f"run-{recipe}{size}")
+    alone(make, size, data)  # a child's peak memory would start from this process's
+    checkpoint = folder / "best.ckpt"
     commands = {
-        "fit": ["--config", "table", "--data.path", table, "--data.target", "label", "--run_dir", folder],
-        "test": ["--ckpt_path", folder / "best.ckpt"],
-        "predict": ["--ckpt_path", folder / "best.ckpt", "--input", table, "--output", scratch("out.csv")],
-        "split": [table, "--target", "label", "--output", scratch(f"split{rows}")],
+        "fit": ["--config", recipe, "--data.path", data, "--run_dir", folder, *flags],
+        "test": ["--ckpt_path", checkpoint],
+        "predict": ["--ckpt_path", checkpoint, "--input", data, "--output", scratch("out.csv")],
         "report": [folder],
-        "compare": [folder, folder, "--output", scratch("compare.html")],
     }
+    if recipe == "table":
+        commands["split"] = [data, *flags, "--output", scratch(f"split{size}")]
+        commands["compare"] = [folder, folder, "--output", scratch("compare.html")]
     timings = [row(command, tercet(command, *args)) for command, args in commands.items()]
-    program = (
-        f"import tercet, pandas; tercet.load({str(folder / 'best.ckpt')!r}).predict(pandas.read_csv({str(table)!r}))"
-    )
-    show(
-        f"{rows:,} rows of 50 columns",
-        [*timings, row("tercet.load(...).predict", process(sys.executable, "-c", program))],
-    )
+    if recipe == "table":
+        program = f"import tercet; tercet.load({str(checkpoint)!r}).predict({str(data)!r})"
+        timings.append(row("tercet.load(...).predict", process(sys.executable, "-c", program)))
+    show(f"{recipe}, {size:,} examples", timings)
+
+
+def time_study(seeds):
+    flags = ["--config", "cancer_init", "--seeds", seeds, "--run_dir", scratch(f"study{seeds}")]
+    return row(f"study, {seeds} seeds", tercet("study", *flags))
 
 
 def time_busy_core():
@@ -60,12 +88,21 @@ def time_busy_core():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", type=int, nargs="*", default=[1000, 100_000, 1_000_000])
-    timings = [row(command, tercet(command)) for command in ("--help", "list", "verify")]
-    show("Start-up", [row("import lightning", process(sys.executable, "-c", "import lightning")), *timings])
-    for rows in parser.parse_args().rows:
-        time_table(rows)
-    time_busy_core()
+    parser.add_argument("parts", nargs="*", default=["start", "table", "images", "pairs", "study", "busy"])
+    parts = parser.parse_args().parts
+    if "start" in parts:
+        timings = [row(command, tercet(command)) for command in ("--help", "list", "verify")]
+        show("Start-up", [row("import lightning", process(sys.executable, "-c", "import lightning")), *timings])
+    for size in (1000, 100_000, 1_000_000) if "table" in parts else ():
+        time_commands("table", make_table, size, "--data.target=label")
+    for size in (2000, 20_000) if "images" in parts else ():
+        time_commands("images", make_images, size)
+    for size in (2000, 20_000) if "pairs" in parts else ():
+        time_commands("pairs", make_pairs, size, "--trainer.max_epochs=2")
+    if "study" in parts:
+        show("Three variants", [time_study(30), time_study(300)])
+    if "busy" in parts:
+        time_busy_core()
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ class ColumnEmbedding(nn.Module):
     With D = 0 nothing is learnt: numbers pass through, and categories are one-hot.
     """
 
-    starts: Tensor
+    centres: Tensor
     slopes: Tensor
     offsets: Tensor
 
@@ -27,7 +27,7 @@ class ColumnEmbedding(nn.Module):
         self.features = self.numbers + (size * spec.shape[0] if size else self.codes)
         edges = torch.tensor(spec.quantiles) if self.numbers else torch.empty(0, 2)  # (N, K + 1)
         widths = edges.diff()[..., None]  # (N, K, 1)
-        self.register_buffer("starts", edges[:, :-1, None], persistent=False)
+        self.register_buffer("centres", edges[:, :-1, None] + widths / 2, persistent=False)
         self.register_buffer("slopes", torch.where(widths > 1e-6, 1 / widths, 0), persistent=False)
         self.register_buffer("offsets", torch.tensor([0, *spec.categories]).cumsum(0)[:-1, None], persistent=False)
         if size:
@@ -38,6 +38,6 @@ class ColumnEmbedding(nn.Module):
         numbers, codes = x[:, : self.numbers], x[:, self.numbers :].long() + self.offsets
         if not self.size:
             return torch.cat([numbers, x.new_zeros(len(x), self.codes, x.shape[2]).scatter_(1, codes, 1)], 1)
-        filled = ((numbers[0, :, None] - self.starts) * self.slopes).clamp_(0, 1) - 0.5  # (N, K, B)
+        filled = (numbers[0, :, None] - self.centres).mul_(self.slopes).clamp_(-0.5, 0.5)  # (N, K, B)
         learnt = torch.cat([self.pieces @ filled, F.embedding(codes[0], self.vectors).mT])  # (columns, M * D, B)
         return torch.cat([numbers, learnt.unflatten(1, (len(x), -1)).transpose(0, 1).flatten(1, 2)], 1)

@@ -1,6 +1,5 @@
 """Scores of a whole split. A classifier's all derive from one confusion matrix."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -76,11 +75,14 @@ def translation_scores(translations: list[str], references: list[list[str]], in_
     bleu = BLEU(force=True, tokenize="char" if len(text) > 200 and text.count(" ") < len(text) / 40 else None)
     if not in_full:
         return {"bleu": bleu.corpus_score(translations, streams).score}
+    size = len(translations)
+    draws = np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), 500)
+    weights = np.vstack([np.ones(size, int), draws])  # how often each sentence counts: once, then as in a bootstrap
     scores: dict[str, Any] = {"intervals": {}}
     for name, metric in {"bleu": bleu, "chrf": CHRF()}.items():
-        found = metric.corpus_score(translations, streams, n_bootstrap=200)
-        scores[name], margin = found.score, float(found._ci)
-        scores["intervals"][name] = [max(found.score - margin, 0), min(found.score + margin, 100)]
-    scores["exact"] = sum(own in wanted for own, wanted in zip(translations, references)) / len(translations)
-    signature = re.sub(r"\|(bs|seed):\w+", "", str(bleu.get_signature()))  # those two concern only the intervals
-    return scores | {"support": len(translations), "signature": signature}
+        # The two halves of `corpus_score`, whose own bootstrap fails where a draw scores 0.
+        counts = np.array(metric._extract_corpus_statistics(translations, streams))  # (sentences, kinds of count)
+        scores[name], *drawn = (metric._compute_score_from_stats(total.tolist()).score for total in weights @ counts)
+        scores["intervals"][name] = np.quantile(drawn, [0.025, 0.975]).tolist()
+    scores["exact"] = sum(own in wanted for own, wanted in zip(translations, references)) / size
+    return scores | {"support": size, "signature": str(bleu.get_signature())}

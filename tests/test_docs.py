@@ -11,6 +11,8 @@ import pytest
 from tests import samples
 from tests.helpers import ROOT, finish, refusal, start, tercet
 
+COMMAND = r'(?m)^(?:echo "(.*)" \| )?tercet (.*?)(?: > (\S+))?$'
+
 
 def follow(page):
     """Write each block that names a file, run the Python, and type the tercet commands. Returns how many ran."""
@@ -20,10 +22,12 @@ def follow(page):
             Path(name[1]).write_text(code)
         elif language == "python":
             exec(code, {})
-        for typed, command in re.findall(r'^(?:echo "(.*)" \| )?tercet (.*)', code * (language == "sh"), re.MULTILINE):
+        for typed, command, saved in re.findall(COMMAND, code) if language == "sh" else []:
             args = shlex.split(command, comments=True)
             is_long = args[0] == "study" or {"images", "pairs", "table"} & set(args)
-            tercet(*args, *["--trainer.max_epochs=2"] * bool(is_long), stdin=typed.encode())
+            outcome = tercet(*args, *(["--trainer.max_epochs=2"] if is_long else []), stdin=typed.encode())
+            if saved:
+                Path(saved).write_text(outcome.out)
             done += 1
     return done
 

@@ -131,9 +131,13 @@ def worst_mistakes(task: Classification, outputs: Outputs, data: DataModule, col
         else:
             telling = [name for name in columns if name in examples.inputs] or list(examples.inputs)
             cells = examples.inputs.iloc[row][telling[:6]].items()
-            shown = {"values": {name: f"{cell:.6g}" if isinstance(cell, float) else str(cell) for name, cell in cells}}
+            shown = {"values": {name: as_shown(cell) for name, cell in cells}}
         mistakes.append(mistake | shown | {"confidence": float(confidence[index])})
     return mistakes
+
+
+def as_shown(cell: object) -> str:
+    return f"{cell:.6g}" if isinstance(cell, float) else str(cell).removesuffix(" 00:00:00")
 
 
 def as_png(image: np.ndarray) -> str:  # (C, H, W) bytes -> base 64

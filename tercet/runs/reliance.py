@@ -7,6 +7,7 @@ from tercet.models import Network, Supervised
 
 MOST_COLUMNS = 300
 MOST_WORK = 30_000  # rows × columns
+SHUFFLES = 5  # of a small split
 
 
 @torch.no_grad()
@@ -16,7 +17,8 @@ def column_reliance(model: Network, data: DataModule, split: str) -> dict[str, f
         return {}
     owners, generator = data.encoder.feature_columns(), torch.Generator().manual_seed(0)
     rows = torch.from_numpy(data.splits[split])
-    inputs, targets, _ = data.batch(rows[torch.randperm(len(rows), generator=generator)[: MOST_WORK // len(owners)]])
+    orders = torch.cat([torch.randperm(len(rows), generator=generator) for _ in range(SHUFFLES)])
+    inputs, targets, _ = data.batch(rows[orders[: MOST_WORK // len(owners)]])
 
     def error_without(column: str | None) -> float:
         is_shuffled = torch.tensor([owner == column for owner in owners], device=inputs.device)

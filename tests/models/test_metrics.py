@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
+import sacrebleu
 import torch
 from scipy.stats import binomtest
 from sklearn import metrics
 
 from tercet.datamodules import BreastCancer
 from tercet.models import MLP
-from tercet.models.metrics import classification_scores, regression_scores
+from tercet.models.metrics import classification_scores, regression_scores, translation_scores
 from tercet.models.tasks import Classification
 from tercet.runs.intervals import classification_intervals, wilson
 from tercet.spec import Spec
+from tests import samples
 from tests.helpers import results, tercet
 
 
@@ -78,3 +80,12 @@ def test_imbalance_options_reach_the_checkpoint(recipes):
     chosen = results("run")["val"]
     tercet("test", "--ckpt_path", "run/best.ckpt")
     assert chosen["recall"] == 1 and results("run")["test"]["threshold"] == chosen["threshold"] != 0.5
+
+
+def test_bleus_interval_is_as_wide_as_sacrebleus_and_survives_a_score_near_zero():
+    references = list(samples.pairs()["target"])
+    translations = list(np.random.default_rng(0).permutation(references))
+    low, high = translation_scores(translations, [[one] for one in references], True)["intervals"]["bleu"]
+    theirs = sacrebleu.BLEU().corpus_score(translations, [references], n_bootstrap=1000)
+    assert low < theirs.score < high and (high - low) / 2 == pytest.approx(theirs._ci, rel=0.2)
+    assert translation_scores(["a b c d", "x"], [["a b c d"], ["y"]], True)["intervals"]["bleu"][0] == 0
