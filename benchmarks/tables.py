@@ -52,7 +52,9 @@ def run_peer(peer, name, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=["tercet", "RealMLP-TD", "HistGradientBoosting"])
-    models = parser.parse_args().models
+    parser.add_argument("--splits", type=int, default=2)
+    options = parser.parse_args()
+    models = options.models
     runs = pd.DataFrame(
         {
             "table": name,
@@ -60,14 +62,14 @@ def main():
             **(run_tercet(name, seed) if model == "tercet" else alone(run_peer, model, name, seed)),
         }
         for name in TARGETS
-        for seed in range(3)
+        for seed in range(options.splits)
         for model in models
     )
     for measure, overall in (("error %", geometric_mean), ("seconds", sum), ("megabytes", max)):
         means = runs.pivot_table(measure, "table", "model", sort=False)
         means.loc[overall.__name__] = means.apply(overall)
         means.loc[f"over {models[0]}'s"] = means.iloc[-1] / means.iloc[-1][models[0]]
-        show(f"{measure}, mean of three splits", means)
+        show(f"{measure}, mean of {options.splits} splits", means)
 
 
 if __name__ == "__main__":

@@ -12,9 +12,9 @@ FEWEST_ROWS = 10  # a few may well be blank or extreme by chance
 def surprises(encoder: TableEncoder, table: pd.DataFrame) -> dict[str, str]:
     """A remark for each column of the parsed `table` that is unlike its training column."""
     remarks = {}
-    for name, known in encoder.categories.items():
+    for name, rare in encoder.rare.items():
         unseen = table[name][encoder.codes(table[name]) == 0]
-        if len(unseen) > len(table) * (0.05 if len(known) <= 32 else 0.9):  # of many values, the rare are not kept
+        if len(unseen) > len(table) * (2 * rare + 0.05):
             examples = listing(unseen.unique(), most=3)
             remarks[name] = f"{len(unseen) / len(table):.0%} of {name!r} is unknown from training: {examples}."
     for name in encoder.layout.named("number", "boolean", "date") if len(table) >= FEWEST_ROWS else []:

@@ -28,6 +28,7 @@ class TableEncoder:
     scales: dict[str, list[float]]  # each number's mean and spread
     gaps: list[str]  # numbers whose absence is a feature of its own
     categories: dict[str, list[str]]
+    rare: dict[str, float]  # the share of each such column's training rows whose category was not kept
     clip: bool
     projection: list[list[float]] | None = None  # (numbers, components)
 
@@ -40,7 +41,7 @@ class TableEncoder:
         cls, table: pd.DataFrame, rows: Rows, layout: Layout, scaling: Scaling, pca: int | None
     ) -> tuple[Self, dict[str, Any]]:
         """An encoder fitted to `rows` alone, and the fields of a `Spec` that describe its output."""
-        encoder = cls(layout, {}, [], {}, clip=scaling == "robust")
+        encoder = cls(layout, {}, [], {}, {}, clip=scaling == "robust")
         for name, values in numbers_in(table).items():
             known = values[rows][~np.isnan(values[rows])]
             if len(known) and known.min() < known.max():
@@ -53,6 +54,7 @@ class TableEncoder:
             if len(counts) > 1:
                 common = counts if len(counts) <= 32 else counts[counts > 2]  # the rest train the shared code
                 encoder.categories[name] = common.index[:MOST_CATEGORIES].tolist()
+                encoder.rare[name] = float(1 - common[:MOST_CATEGORIES].sum() / len(rows))
         require(encoder.scales or encoder.categories, "No column is left to learn from: all are ids or constant.")
 
         sample = table.iloc[rows[:: len(rows) // SAMPLE + 1]]

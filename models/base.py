@@ -61,7 +61,9 @@ class Network(LightningModule):
         super().__init__()
         require(learning_rate > 0, f"learning_rate must be above 0, not {learning_rate}.")
         require(min(weight_decay, init_scale or 0) >= 0, "weight_decay and init_scale must be at least 0.")
-        require(init != "default" or init_scale is None, "init_scale needs --model.init normal, or constant.")
+        require(
+            init in ("normal", "constant") or init_scale is None, "init_scale needs --model.init normal or constant."
+        )
         require_fractions(warmup=warmup, momentum=momentum or 0, beta2=beta2)
         require(patience is None or patience > 0, f"patience must be at least 1, not {patience}.")
         self.save_hyperparameters(logger=False)

@@ -38,6 +38,8 @@ class ColumnEmbedding(nn.Module):
         numbers, codes = x[:, : self.numbers], x[:, self.numbers :].long() + self.offsets
         if not self.size:
             return torch.cat([numbers, x.new_zeros(len(x), self.codes, x.shape[2]).scatter_(1, codes, 1)], 1)
+        # How far each number fills each bin: -0.5 if it lies below the bin, and 0.5 if above.
         filled = (numbers[0, :, None] - self.centres).mul_(self.slopes).clamp_(-0.5, 0.5)  # (N, K, B)
-        learnt = torch.cat([self.pieces @ filled, F.embedding(codes[0], self.vectors).mT])  # (columns, M * D, B)
-        return torch.cat([numbers, learnt.unflatten(1, (len(x), -1)).transpose(0, 1).flatten(1, 2)], 1)
+        of_numbers, of_categories = self.pieces @ filled, F.embedding(codes[0], self.vectors).mT
+        learnt = torch.cat([of_numbers, of_categories]).unflatten(1, (len(x), -1))  # (columns, M, D, B)
+        return torch.cat([numbers, learnt.transpose(0, 1).flatten(1, 2)], 1)

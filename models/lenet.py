@@ -87,5 +87,6 @@ class Stage(nn.Module):
         if x.is_cpu and x.shape[1] <= 3 and isinstance(self.pool, nn.MaxPool2d):
             x = convolve_and_pool(x, self.filters)  # the same as below, but faster on an image's few channels
         else:
-            x = self.pool(self.filters(x).to(memory_format=torch.channels_last)).contiguous()  # pooling's fast layout
+            x = self.filters(x).to(memory_format=torch.channels_last)  # the layout in which pooling is fast
+            x = self.pool(x).contiguous()
         return self.activation(self.norm(x))

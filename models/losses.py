@@ -22,12 +22,13 @@ class TokenLoss(torch.autograd.Function):
         probabilities = logits.softmax(1)
         surprise = -probabilities.gather(1, targets).float().clamp_min(1e-37).log()
         lead = logits.gather(1, targets) - logits.sum(1, keepdim=True) / logits.shape[1]  # over the mean token
-        context.saved = probabilities, targets, weights, smoothing
+        context.save_for_backward(probabilities, targets, weights)
+        context.smoothing = smoothing
         return ((surprise + smoothing * lead) * weights).sum()
 
     @staticmethod
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor, None, None]:
-        gradient, targets, weights, smoothing = context.saved
+        (gradient, targets, weights), smoothing = context.saved_tensors, context.smoothing  # in place, to save a pass
         gradient -= smoothing / gradient.shape[1]
         rows = torch.arange(len(targets), device=targets.device)[:, None]
         gradient[rows, targets] -= 1 - smoothing

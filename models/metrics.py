@@ -62,7 +62,7 @@ def ranking_scores(probabilities: Tensor, actual: Tensor) -> dict[str, float]:  
     """For two classes, the area under the ROC curve: how often a positive row ranks above a negative one."""
     if probabilities.shape[1] != 2 or not 0 < actual.sum() < len(actual):
         return {}
-    return {"auc": float(binary_auroc(probabilities[:, 1].clamp(0, 1), actual, validate_args=False))}
+    return {"auc": float(binary_auroc(probabilities[:, 1].nan_to_num().clamp(0, 1), actual, validate_args=False))}
 
 
 def translation_scores(translations: list[str], references: list[list[str]], in_full: bool) -> dict[str, Any]:

@@ -86,9 +86,11 @@ class Seq2Seq(Network):
         return [weight for weight in (*self.encoder.parameters(), *self.decoder.parameters()) if weight.ndim == 2]
 
     def embed(self, tokens: Tensor, start: int = 0) -> Tensor:  # (B, T) -> (B, T, H)
-        scale = self.token_dropout(self.positions.new_full((*tokens.shape, 1), self.width**0.5))
-        x = self.embedding(tokens) * scale + self.positions[start : start + tokens.shape[1]]
-        return self.dropout(x.to(torch.get_autocast_dtype("cpu")) if torch.is_autocast_enabled("cpu") else x)
+        kept = self.token_dropout(self.positions.new_ones(*tokens.shape, 1))  # 0 for a silenced token
+        x = self.embedding(tokens) * (kept * self.width**0.5) + self.positions[start : start + tokens.shape[1]]
+        if torch.is_autocast_enabled("cpu"):  # or every later sum would be promoted to float32
+            x = x.to(torch.get_autocast_dtype("cpu"))
+        return self.dropout(x)
 
     def encode(self, source: Tensor) -> State:  # (B, S)
         padding = source == PAD

@@ -92,8 +92,7 @@ class Layout:
 
 def parse_column(cells: pd.Series, kind: str, spelling: Spelling) -> pd.Series:
     if kind == "number":
-        numbers = values.parse_numbers(cells, spelling)
-        return numbers if numbers.notna().any() else parse_column(cells, "boolean", spelling)  # Yes and No for 1 and 0
+        return values.parse_numbers(cells, spelling)
     if kind == "date":
         return values.parse_dates(cells, spelling)
     if kind == "boolean":

@@ -75,4 +75,5 @@ def gives_away(cells: pd.Series, kind: str, labels: pd.Series) -> bool:
     if min(is_filled.sum(), (~is_filled).sum()) < 20:
         return False
     has_outcome = labels != labels[~is_filled].mode()[0]
-    return has_outcome[is_filled].mean() > 0.97 and is_filled[has_outcome].mean() > 0.9
+    is_rare_in_blanks = has_outcome[~is_filled].mean() < 0.1
+    return is_rare_in_blanks and has_outcome[is_filled].mean() > 0.97 and is_filled[has_outcome].mean() > 0.9

@@ -94,7 +94,8 @@ def numbers_from_text(text: pd.Series, spelling: Spelling) -> pd.Series:
         )
     with_comma = comma & (~point | (spelling.decimal == "comma"))
     plain = bare.str.replace(",", "").mask(with_comma, bare.str.replace(".", "").str.replace(",", "."))
-    numbers = to_float(plain.where(point | comma))
+    numbers, lower = to_float(plain.where(point | comma)), text.str.lower()
+    numbers = numbers.mask(lower.isin(["yes", "true"]), 1).mask(lower.isin(["no", "false"]), 0)
     return numbers.mask(text.str.endswith("%"), numbers / 100)  # as a workbook stores it
 
 

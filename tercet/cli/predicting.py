@@ -25,8 +25,9 @@ from tercet.files import replacing
 from tercet.predict import Predictor, Translator, load_predictor
 from tercet.runs import hardware
 
-ONLY_FOR = {
-    "text": ["beam_size", "length_penalty", "n_best", "source"],
+OPTIONS = {  # that each kind of model takes
+    "image": [],
+    "text": ["beam_size", "length_penalty", "n_best", "source", "header", "sheet"],
     "table": ["sheet", "decimal", "day_first", "keep"],
 }
 
@@ -34,6 +35,7 @@ ONLY_FOR = {
 def parse(args: list[str]) -> argparse.Namespace:
     parser = parser_for("predict")
     add = parser.add_argument
+    yes_or_no: dict[str, Any] = {"type": yaml.safe_load, "choices": [True, False]}
     add("--ckpt_path", type=Path, required=True, help="A checkpoint, such as runs/churn/best.ckpt.")
     add("--input", required=True, help="A table, an image, a folder of images, a text file, or - for standard input.")
     add("--output", type=Path, help="Where to write. Default: standard output.")
@@ -41,12 +43,11 @@ def parse(args: list[str]) -> argparse.Namespace:
     add("--length_penalty", "--model.length_penalty", type=float, help="Translation. Default: the run's.")
     add("--n_best", type=int, help="Translation: write this many lines of: input line, score, translation.")
     add("--data.source", dest="source", help="Translation: the column of a spreadsheet. Default: the first with text.")
+    add("--data.header", dest="header", help="Translation: whether a spreadsheet has one.", **yes_or_no)
     add("--keep", nargs="+", metavar="COLUMN", help="Tables: columns to copy into the output, beside the ids.")
-    add("--data.sheet", dest="sheet", help="Tables: the sheet of a workbook.")
+    add("--data.sheet", dest="sheet", help="The sheet of a workbook.")
     add("--data.decimal", dest="decimal", choices=["point", "comma"], help="Tables: the decimal mark.")
-    add(
-        "--data.day_first", dest="day_first", type=yaml.safe_load, choices=[True, False], help="Tables: the date order."
-    )
+    add("--data.day_first", dest="day_first", help="Tables: the date order.", **yes_or_no)
     add("--config", help="The YAML that names the model's class, if it is your own.")
     add("--threads", type=int, help="CPU threads. Default: the cores that are idle.")
     add("--trainer.accelerator", dest="accelerator", default="auto", help="cpu, gpu or auto.")
@@ -62,9 +63,9 @@ def run_predict(args: list[str]) -> None:
         import_model_class(recipes.find(options.config))
     hardware.use_threads(options.threads)
     predictor = load_predictor(options.ckpt_path, options.accelerator)
-    for kind, flags in ONLY_FOR.items():
-        if kind != predictor.model.spec.kind:
-            require(not given(options, flags), f"{listing(given(options, flags))} is only for a model of {kind} data.")
+    kind = predictor.model.spec.kind
+    foreign = given(options, [flag for flags in OPTIONS.values() for flag in flags if flag not in OPTIONS[kind]])
+    require(not foreign, f"{listing(foreign)} is not for a model of {kind} data.")
     with ExitStack() as stack:
         output = stack.enter_context(open_output(options)) if options.output else sys.stdout.buffer
         if not isinstance(predictor, Translator):
@@ -109,16 +110,19 @@ def tabulate(predictor: Predictor, options: argparse.Namespace, output: IO[bytes
         if options.input == "-":
             with path.open("wb") as copy:
                 shutil.copyfileobj(sys.stdin.buffer, copy)
-        for index, chunk in enumerate(predictor.chunks(path, **given(options, ONLY_FOR["table"]))):
+        for index, chunk in enumerate(predictor.chunks(path, **given(options, OPTIONS["table"]))):
             write_csv(chunk, output, header=index == 0, separator=separator(options.output))
 
 
 def translate_column(translator: Translator, options: argparse.Namespace, output: IO[bytes]) -> None:
     """Write the spreadsheet's rows again, each with its translation."""
     require(not options.n_best, "--n_best takes a text file with a sentence on each line.")
-    cells, chosen, has_header = read_sentence_columns(Path(options.input), [options.source])
+    cells, chosen, has_header = read_sentence_columns(
+        Path(options.input), [options.source], options.header, options.sheet
+    )
     require(chosen, f"{options.input} has no column of sentences.")
-    say(f"Translating the column that starts with {chosen[0]!r}. --data.source chooses another.")
+    place = "under the header" if has_header else "that starts with"
+    say(f"Translating the column {place} {chosen[0]!r}. --data.source and --data.header can correct that.")
     decoding = given(options, ["beam_size", "length_penalty"])
     translations = translator.predict(cells[chosen[0]].tolist(), **decoding)
     cells.insert(cells.shape[1], "prediction", translations, allow_duplicates=True)

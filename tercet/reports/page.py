@@ -69,15 +69,16 @@ def write_page(folder: Path, compose: Callable[[Path], Page], also_as: str | Non
     with rc_context(STYLE | {"axes.prop_cycle": cycler(color=COLOURS)}):
         page = compose(folder)
         pictures = [block for blocks in page.sections.values() for block in blocks if isinstance(block, Picture)]
+        formats = [one for one in OTHER_FORMATS if one == also_as or any(folder.glob(f"figures/*.{one}"))]
         for stale in folder.glob("figures/*.svg"):
-            for suffix in ("svg", *OTHER_FORMATS):
+            for suffix in ("svg", *formats):
                 stale.with_suffix(f".{suffix}").unlink(missing_ok=True)
         for picture in pictures:
             svg = io.BytesIO()
             picture.figure.savefig(svg, format="svg", metadata={"Date": None})
             write(folder / "figures" / f"{picture.name}.svg", svg.getvalue())
-            if also_as:
-                picture.figure.savefig(folder / "figures" / f"{picture.name}.{also_as}", dpi=200)
+            for suffix in formats:
+                picture.figure.savefig(folder / "figures" / f"{picture.name}.{suffix}", dpi=200)
             picture.svg = base64.b64encode(svg.getvalue()).decode()
     write(folder / "report.html", render("report.html", page=page, title=page.title))
     return folder / "report.html"

@@ -58,8 +58,8 @@ def training(summary: list[Details]) -> list[Picture]:
 def method(methods: dict[str, Details]) -> list[Table]:
     settings = pd.DataFrame(methods.values(), list(methods), dtype=object).fillna("").astype(str)
     differs = settings.nunique() > 1
-    caption = "Shared by all variants. `tercet fit --model.help NAME` explains each setting."
-    tables = [Table(["setting", "value"], list(settings.iloc[0][~differs].items()), caption)]
+    shared = [(key, value) for key, value in settings.iloc[0][~differs].items() if value not in ("0.0", "False")]
+    tables = [Table(["setting", "value"], shared, "Shared by all variants. Settings that are off are not listed.")]
     if differs.any():
         tables.append(Table(["variant", *settings.columns[differs]], list(settings.loc[:, differs].itertuples())))
     return tables

@@ -66,7 +66,7 @@ def reliance(scores: dict[str, Any]) -> str:
     if not shares:
         return ""
     first = next(iter(shares))
-    if shares[first] > 0.8 and scores.get("accuracy", scores.get("r2", 0)) > 0.99:
+    if shares[first] > 0.8 and scores.get("f1", scores.get("r2", 0)) > 0.99:
         return f"Take care: {first!r} all but gives the answer. If it is not known beforehand, name it in --data.drop."
     return f"It relies most on {listing(list(shares)[:3])}."
 
@@ -144,7 +144,7 @@ def study_verdict(study: dict[str, Any]) -> str:
         return "Every variant diverged."
     best, *others = ranked
     words = [f"On validation data the best variant is {best['variant']!r}, with {name} {with_margin(name, best)}."]
-    if others and best["margins"].get(name) is not None:
+    if others and name in best["margins"] and name in others[0]["margins"]:
         gap = abs(best["means"][name] - others[0]["means"][name])
         is_clear = gap > (best["margins"][name] ** 2 + others[0]["margins"][name] ** 2) ** 0.5
         words.append(f"Next is {others[0]['variant']!r}, {'clearly behind' if is_clear else 'too close to call'}.")

@@ -19,10 +19,11 @@ def wilson(hits: float, total: float) -> list[float]:
 
 
 def auc_interval(area: float, negatives: int, positives: int) -> list[float]:
-    """Hanley and McNeil's."""
-    by_positives = (positives - 1) * (area / (2 - area) - area**2)
-    by_negatives = (negatives - 1) * (2 * area**2 / (1 + area) - area**2)
-    margin = Z * (max(area * (1 - area) + by_positives + by_negatives, 0) / positives / negatives) ** 0.5
+    """Hanley and McNeil's. Its width is that of an area a little nearer chance, or it would vanish at 1."""
+    rarer = min(negatives, positives)
+    a = (area * rarer + 0.5) / (rarer + 1)
+    spread = a * (1 - a) + (positives - 1) * (a / (2 - a) - a**2) + (negatives - 1) * (2 * a**2 / (1 + a) - a**2)
+    margin = Z * (spread / positives / negatives) ** 0.5
     return [float(np.clip(area + sign * margin, 0, 1)) for sign in (-1, 1)]
 
 

@@ -15,6 +15,8 @@ def column_reliance(model: Network, data: DataModule, split: str) -> dict[str, f
     """Each column's share of the rise in squared error, largest first. Empty where it does not apply."""
     if data.kind != "table" or not isinstance(model, Supervised) or model.spec.shape[0] > MOST_COLUMNS:
         return {}
+    if data.encoder.projection:  # a principal component mixes all the columns
+        return {}
     owners, generator = data.encoder.feature_columns(), torch.Generator().manual_seed(0)
     rows = torch.from_numpy(data.splits[split])
     orders = torch.cat([torch.randperm(len(rows), generator=generator) for _ in range(SHUFFLES)])

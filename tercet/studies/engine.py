@@ -36,7 +36,7 @@ MOST_WAITING_ROWS = 2_000_000  # of data held for runs that wait for their stack
 
 def make_variants(study: Study, flags: list[str], checkpoint: Path | None) -> list[Variant]:
     """Parse them all first, so that a mistake in the last is found before the first has trained."""
-    study.refuse_flattening(flags)
+    study.refuse_overriding(flags)
     variants = []
     for name, overrides in study.overrides().items():
         require(checkpoint or overrides["recipe"], f"The variant {name!r} has no recipe.")

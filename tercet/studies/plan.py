@@ -76,15 +76,13 @@ class Study:
             require(len(variants) <= MOST_RUNS, f"A study has at most {MOST_RUNS:,} runs.")
         return variants
 
-    def refuse_flattening(self, flags: list[str]) -> None:
-        """A flag that overrides what the study varies would give the same runs under different names."""
-        keys = {flag.removeprefix("--").partition("=")[0] for flag in flags}
-        variants, seen = self.overrides(), dict[str, str]()
-        for name, overrides in variants.items():
-            twin = seen.setdefault(str({key: value for key, value in overrides.items() if key not in keys}), name)
+    def refuse_overriding(self, flags: list[str]) -> None:
+        """A flag for what the study varies would leave the variants with names that are untrue."""
+        variants = self.overrides().values()
+        for key in (flag.removeprefix("--").partition("=")[0] for flag in flags):
             require(
-                overrides == variants[twin],
-                f"These flags override what this study varies: {twin!r} and {name!r} would be the same.\n"
+                len({repr(overrides.get(key)) for overrides in variants}) == 1,
+                f"--{key} is what this study varies.\n"
                 "For other values, save the study with `tercet study --config NAME --print_config` and edit that.",
             )
 

@@ -88,10 +88,12 @@ class Trial:
         settings = {
             key: value
             for key, value in flatten(self.variant.settings).items()
-            if "." in key and value and not key.endswith("_fraction")  # the sizes say what came of those
+            if "." in key and value is not None and not key.endswith("_fraction")  # the sizes say what came of those
         }
         names = {"data": (type(self.data).__doc__ or "").partition("\n")[0], "model": type(self.model).__name__}
-        return names | {"rows": sizes} | settings
+        epochs = settings.get("trainer.max_epochs") or self.data.suggested_epochs()
+        chosen = {"data.batch_size": self.data.training_batch_size(), "trainer.max_epochs": epochs}
+        return names | {"rows": sizes} | settings | ({} if self.variant.experiment.checkpoint else chosen)
 
     def __str__(self) -> str:
         return f"{self.variant.name}, seed {self.seed}" + ("" if self.fold is None else f", fold {self.fold}")

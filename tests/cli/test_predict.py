@@ -109,6 +109,11 @@ def test_a_spreadsheets_column_is_translated(trained):
     for name in ("new.csv", "new.xlsx"):
         written = tercet("predict", "--ckpt_path", checkpoint, "--input", name).table()
         pd.testing.assert_frame_equal(written, table.assign(prediction=library.load(checkpoint).predict(sentences)))
+    Path("new.csv").write_text("en,Finish\nen,The cat\nen,A cake\n")
+    out = tercet("predict", "--ckpt_path", checkpoint, "--input", "new.csv", "--data.header", "false").out
+    assert [row[2] for row in csv.reader(out.splitlines())] == library.load(checkpoint).predict(
+        ["Finish", "The cat", "A cake"]
+    )
 
 
 def test_text_stays_text_in_a_spreadsheet(predict):

@@ -70,6 +70,7 @@ SPELLINGS = {
     "windows": ("My sentences\n\n" + PAIRS.to_csv(sep=";", index=False)).replace("\n", "\r\n").encode("cp1252"),
     "named in Russian": PAIRS.set_axis(["Английский", "Французский"], axis=1).to_csv(index=False).encode(),
     "a header above numbers": PAIRS.set_axis(["Vorlage", "Übersetzung"], axis=1).to_csv(index_label="Nr").encode(),
+    "keys": PAIRS.rename(index="MSG-{}".format).to_csv(header=False).encode(),
     "half a pair": (TSV + "Alone.\t\n\n").encode(),
 }
 
@@ -79,6 +80,11 @@ def test_pairs_as_people_save_them(spelling):
     Path("pairs").write_bytes(SPELLINGS[spelling])
     examples = Pairs("pairs").read()
     assert (list(examples.inputs), list(examples.targets)) == (list(PAIRS["source"]), list(PAIRS["target"]))
+
+
+def test_a_position_is_not_mistaken_for_a_number_in_the_first_row():
+    PAIRS[2:].to_csv("pairs.csv", header=False)
+    assert list(Pairs("pairs.csv", source=2).read().inputs) == list(PAIRS["target"][2:])
 
 
 def test_quotes_and_words_for_nothing_are_text():

@@ -113,6 +113,8 @@ def test_a_column_that_only_leavers_have_is_left_out():
     table = changed(Left=TABLE["Joined"].where(has_left), Why=TABLE["Plan"].where(has_left))
     assert_like_clean(load(table))
     assert load(table, dates="Left").layout.named("leak") == ["Why"]
+    many = samples.customers(400).assign(Churn=np.arange(400) / 7, Plan=["Basic", "Gold"] * 188 + [""] * 24)
+    assert not load(many.to_csv(index=False)).layout.named("leak")
     assert not load(changed(Upgraded=TABLE["Joined"].where(is_long_standing))).layout.named("leak")
 
 

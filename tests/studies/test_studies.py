@@ -37,6 +37,12 @@ def test_a_member_matches_the_run_alone_beside_one_that_diverges(optimizer):
         assert table.iloc[-1][f"{split}_loss"] == pytest.approx(results("alone")[split]["loss"], rel=1e-4)
 
 
+def test_a_diverged_run_ranks_no_better_than_chance():
+    variants = {"wild": {"model.init": "normal", "model.init_scale": 1e30}, "tame": {}}
+    table = study(recipe="breast_cancer", seeds=1, settings={"trainer.max_epochs": 2}, variants=variants)
+    assert table["diverged"][0] and table["test_auc"][0] == 0.5 < table["test_auc"][1]
+
+
 def test_constant_weights_fail_and_stay_identical():
     out = tercet("study", "--config", "cancer_init", "--seeds", 4, "--run_dir", "study").out
     table = pd.read_csv("study/results.csv")
