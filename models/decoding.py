@@ -40,6 +40,7 @@ def check_beam_size(beam_size: int) -> None:
     require(1 <= beam_size <= WIDEST_BEAM, f"beam_size must be from 1 to {WIDEST_BEAM}, not {beam_size}.")
 
 
+@torch.no_grad()
 def search(step: Step, state: State, limits: Tensor, beam_size: int, length_penalty: float) -> Hypotheses:
     """Translate each sentence in at most its `limits` tokens, END included."""
     check_beam_size(beam_size)
@@ -49,7 +50,7 @@ def search(step: Step, state: State, limits: Tensor, beam_size: int, length_pena
 
 
 def allowed_log_probs(logits: Tensor, ended: Tensor, must_end: Tensor) -> Tensor:  # (N, 1, V), (N,), (N,) -> (N, V)
-    log_probs = logits[:, 0].log_softmax(1)
+    log_probs = torch.log_softmax(logits[:, 0], 1, out=logits[:, 0])  # in place, as it is megabytes
     ended, must_end = ended.nonzero()[:, 0], must_end.nonzero()[:, 0]  # a mask would pass over every row
     log_probs[:, :END] = -torch.inf  # padding, unknown and start are never written
     log_probs[must_end, END + 1 :] = -torch.inf

@@ -6,7 +6,7 @@ Shapes: B sentences, S source tokens, T target tokens, H width, A attention head
 import torch
 from torch import Tensor, nn
 
-from tercet.models.layers import Dropout, Linear
+from tercet.models.layers import Dropout, Linear, linear
 
 
 def position_signals(length: int, width: int) -> Tensor:  # -> (length, width)
@@ -67,13 +67,24 @@ class DecoderLayer(nn.Module):
         return self.attention.remember(encoded) if self.heads else encoded
 
     def forward(self, x: Tensor, hidden: Tensor, memory: Tensor, padding: Tensor) -> tuple[Tensor, Tensor]:
-        states, hidden = self.gru(self.norms[0](x) if self.heads else x, hidden[None])  # (B, T, H), (1, B, H)
+        states = self.recur(self.norms[0](x) if self.heads else x, hidden)  # (B, T, H)
         if not self.heads:
-            return self.dropout(states), hidden[0]
+            return self.dropout(states), states[:, -1]
         x = x + self.dropout(states)
         x = x + self.dropout(self.attention(self.norms[1](x), memory, padding))
         x = x + self.dropout(self.contract(self.expand(self.norms[2](x)).relu()))
-        return x, hidden[0]
+        return x, states[:, -1]
+
+    def recur(self, x: Tensor, hidden: Tensor) -> Tensor:
+        """The GRU's state after each token. A search takes one token at a time, which is faster written out."""
+        gru = self.gru
+        if self.training or x.shape[1] > 1:
+            return gru(x, hidden[None])[0]
+        x_reset, x_update, x_new = linear(x[:, 0], gru.weight_ih_l0, gru.bias_ih_l0).chunk(3, 1)
+        h_reset, h_update, h_new = linear(hidden, gru.weight_hh_l0, gru.bias_hh_l0).chunk(3, 1)
+        reset, update = (x_reset + h_reset).sigmoid_(), (x_update + h_update).sigmoid_()
+        candidate = x_new.addcmul(reset, h_new).tanh_()
+        return candidate.lerp(hidden.to(candidate.dtype), update)[:, None]
 
 
 class Attention(nn.Module):

@@ -179,7 +179,7 @@ class Translator(Predictor):
         lines = [subwords.parts(own) for own in tokenized]
         parts = Sentences([part for line in lines for part in line], model.device)
         found: dict[int, list[tuple[str, float]]] = {}
-        for rows in token_batches(parts.lengths, 12_000 // beam_size + 1) if len(parts.lengths) else []:
+        for rows in token_batches(parts.lengths, 8000 // beam_size + 1) if len(parts.lengths) else []:
             tokens, scores = model.translate(parts.padded(rows), beam_size, length_penalty)
             for row, beams, beam_scores in zip(rows.tolist(), tokens[:, :n].cpu().numpy(), scores[:, :n].tolist()):
                 found[row] = list(zip(subwords.decode([beam[beam > 0].tolist() for beam in beams]), beam_scores))

@@ -52,7 +52,7 @@ def test_dropout_keeps_the_mean():
 
 
 def test_the_linear_layer_of_inference_equals_pytorchs():
-    layer, x = Linear(24, 40), torch.randn(5, 7, 24).transpose(0, 1)
+    layer, x = Linear(24, 40), torch.randn(11, 7, 24).transpose(0, 1)
     with torch.inference_mode():
         torch.testing.assert_close(layer(x), F.linear(x.double(), layer.weight.double(), layer.bias.double()).float())
 
