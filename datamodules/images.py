@@ -69,6 +69,9 @@ class ImageData(DataModule):
         encoder = ImageEncoder(list(sample.shape[1:]), float(sample.mean()), max(float(sample.std()), 1))
         return encoder, Spec("image", encoder.shape, **describe_targets(self.examples.targets, rows, self.positive))
 
+    def training_batch_size(self) -> int:
+        return self.batch_size or min(super().training_batch_size(), 128)
+
     def suggested_epochs(self) -> int:
         return int(np.clip(1_500_000 // len(self.splits["train"]), 5, 100))
 
