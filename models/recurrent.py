@@ -77,11 +77,11 @@ class DecoderLayer(nn.Module):
 
     def recur(self, x: Tensor, hidden: Tensor) -> Tensor:
         """The GRU's state after each token. A search takes one token at a time, which is faster written out."""
-        gru = self.gru
         if self.training or x.shape[1] > 1:
-            return gru(x, hidden[None])[0]
-        x_reset, x_update, x_new = linear(x[:, 0], gru.weight_ih_l0, gru.bias_ih_l0).chunk(3, 1)
-        h_reset, h_update, h_new = linear(hidden, gru.weight_hh_l0, gru.bias_hh_l0).chunk(3, 1)
+            return self.gru(x, hidden[None])[0]
+        x_weight, h_weight, x_bias, h_bias = self.gru.parameters()
+        x_reset, x_update, x_new = linear(x[:, 0], x_weight, x_bias).chunk(3, 1)
+        h_reset, h_update, h_new = linear(hidden, h_weight, h_bias).chunk(3, 1)
         reset, update = (x_reset + h_reset).sigmoid_(), (x_update + h_update).sigmoid_()
         candidate = x_new.addcmul(reset, h_new).tanh_()
         return candidate.lerp(hidden.to(candidate.dtype), update)[:, None]
