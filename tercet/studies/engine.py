@@ -100,7 +100,8 @@ class Engine:
                 source = digest(variant.settings["data"])
                 shared[source] = shared.get(source) or load_data(variant, seed, fold)
                 trial = Trial(variant, seed, fold, shared[source])
-                self.methods.setdefault(variant.name, trial.method())
+                if variant.name not in self.methods:
+                    self.methods[variant.name] = trial.method()
                 self.trainings.add(trial.key(ignored=ONLY_FOR_DECODING))
                 if outcome := read_json(self.marker(trial)):
                     self.outcomes[variant.name, seed, fold] = outcome
